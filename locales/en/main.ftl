@@ -1,0 +1,107 @@
+## Commands
+
+welcome =
+    Hello! Send me a link to a video or an article, or a recording. I keep what it says and summarise it.
+
+    Later, ask me anything about it. I answer with the passage and the second at which it is said. /help has more.
+help =
+    To save: send or forward links, a recording or a text file. Words that you add are kept as a note, or answered if they ask something.
+
+    To ask: just write your question.
+
+    /ask QUESTION – answer from your library
+    /search WORDS – show the matching passages
+    /recent – list what you saved last
+command-ask = Answer a question from your library
+command-search = Show the passages that match
+command-recent = List what you saved last
+command-help = How to use this bot
+usage-ask = Put your question after the command: /ask where does the key light go?
+usage-search = Put some words after the command: /search key light
+unknown-command = I don't know that command. /help lists the ones I do.
+refusal = This is a private bot. Its operator can let you in as { $account }.
+refusal-unclaimed = This bot has no owner yet. If you run it, send me the claim code that it printed.
+nothing-to-save = I found no link, recording or text file in that, so nothing was saved.
+instruction-needs-model = I can't follow instructions without a language model, and none is set up, so I treated this as a link to save.
+message-waits = Your message is waiting, and I'll get to it as soon as this is fixed.
+gave-up = ⚠️ I tried this several times and couldn't finish. /recent shows what was saved. Send it again if it is missing.
+library-empty = Nothing is saved yet.
+nothing-found = I found nothing about that in your library.
+closest-passages = The closest passages in your library:
+
+## Cards
+
+already-saved = Already saved on { $date }
+saved-with-setback = It is saved, but one step must be tried again later. { $reason }
+not-saved = Not saved: { $source }
+note = Note: { $note }
+words = { $count ->
+    [one] 1 word
+   *[other] { $count } words
+}
+origin-article = From the page's text
+origin-text = From the file's text
+origin-captions = From captions
+origin-automatic_captions = From automatic captions
+origin-speech = From speech recognition
+origin-description = No speech or text was found, so only the title and description are kept
+summary-is-extract = summary quoted from it
+button-transcript = Transcript
+button-text = Full text
+button-delete = Delete
+button-keep = Keep
+confirm-deletion = Delete “{ $title }”? This can't be undone.
+deleted = Deleted “{ $title }”.
+
+## Progress
+
+stage-installing = Installing { $subject }, needed only once…
+stage-fetching = Opening { $subject }…
+stage-downloading = Downloading { $subject }…
+stage-transcribing = Transcribing { $subject }…
+stage-summarising = Summarising { $subject }…
+
+## Command line
+
+item-number = Item { $id }
+chat-greeting = Paste a link to save it, or ask a question. /help has more, and Ctrl-D leaves.
+token-missing = set KRAWL_TELEGRAM_TOKEN to a token from Telegram's @BotFather
+serving = Krawl is running as @{ $bot }. Ctrl-C stops it.
+no-model = No language model is set (KRAWL_LLM_PROVIDER), so summaries and answers are quoted from the text.
+claim =
+    Claim code: { $code }
+    To become the owner, send it to the bot, or open https://t.me/{ $bot }?start={ $code }
+
+## Failures
+
+failure-settings = A setting needs fixing: { $detail }.
+failure-install = Something that Krawl needs could not be installed ({ $detail }). Check the network and try again; finished downloads are kept.
+failure-disk_full = The disk is full ({ $detail }). Free some space on the machine that runs Krawl, then try again.
+failure-database = The database is not available: { $detail }.
+failure-search_down = The search server is not available: { $detail }.
+failure-bad_token = Telegram does not accept the bot token ({ $detail }). Copy it again from @BotFather into KRAWL_TELEGRAM_TOKEN.
+failure-invalid_input = That can't be used: { $detail }.
+failure-no_such_source = “{ $detail }” is not a file that exists, and has no link that starts with http:// or https://.
+failure-no_such_item = There is no item { $detail } in this library. It may have been deleted.
+failure-unreadable_file = The file can't be read ({ $detail }).
+failure-unsupported_format = Krawl can't read this kind of content ({ $detail }). It reads web pages, audio, video, subtitles, Markdown and plain text.
+failure-over_limit = This is over the limit of { $detail }.
+failure-file_too_big = Telegram doesn't let bots download files over { $detail }. Send a link to it instead.
+failure-unsupported_scheme = Only http and https links are fetched, and this leads to { $detail }.
+failure-private_address = The link leads to a private address ({ $detail }), so it was not fetched. The operator can allow it with KRAWL_FETCH_ALLOW.
+failure-unknown_host = No site was found at { $detail }. Check the link's spelling, and that this machine is online.
+failure-unreachable = The site could not be reached ({ $detail }). Try again later.
+failure-dead_link = The page is gone or the link is wrong ({ $detail }). Check that it opens in a browser.
+failure-video_gone = The video has been deleted or is private ({ $detail }).
+failure-blocked = The site wants a login or a check that Krawl can't pass ({ $detail }). If you can download the recording or text, send that file instead.
+failure-rate_limited = The site is limiting requests ({ $detail }). Try again in a while.
+failure-live = This is a live stream, or one that has not started ({ $detail }). Send it again when it has ended.
+failure-collection = This is a playlist or channel ({ $detail }). Send the link of a single video.
+failure-extraction = The video could not be fetched ({ $detail }). If you can download it, send the file instead.
+failure-speech_server = The transcription server failed ({ $detail }). Try again later.
+failure-model_key = The language model's server does not accept the key ({ $detail }). Check KRAWL_LLM_KEY.
+failure-model_down = The language model can't be reached ({ $detail }).
+failure-model_refused = The language model gave no usable answer ({ $detail }). If this keeps happening, check KRAWL_LLM_MODEL and KRAWL_LLM_URL.
+failure-model_overflow = The request was too long for the language model ({ $detail }). Set KRAWL_LLM_CONTEXT_TOKENS to its real limit.
+failure-invalid_arguments = The call was not valid: { $detail }.
+failure-internal = Something went wrong inside Krawl: { $detail }.

@@ -1,0 +1,104 @@
+## Commands
+
+welcome =
+    你好！把视频、文章的链接或录音发给我，我会保存其中的内容并写好摘要。
+
+    以后直接提问就行，我会给出原文，并标明在第几秒说到。更多用法见 /help。
+help =
+    保存：发送或转发链接、录音、文本文件。附带的话会存为备注；如果是问题，我会回答。
+
+    提问：直接写下问题。
+
+    /ask 问题 – 根据资料库回答
+    /search 关键词 – 列出相关段落
+    /recent – 最近保存的内容
+command-ask = 根据资料库回答问题
+command-search = 列出相关段落
+command-recent = 最近保存的内容
+command-help = 使用说明
+usage-ask = 请在命令后写上问题，例如：/ask 主光放在哪里？
+usage-search = 请在命令后写上关键词，例如：/search 主光
+unknown-command = 没有这个命令。可用的命令见 /help。
+refusal = 这是私人机器人。如需使用，请管理员添加 { $account }。
+refusal-unclaimed = 这个机器人还没有主人。如果是你部署的，请把启动时显示的认领码发给我。
+nothing-to-save = 这条消息里没有链接、录音或文本文件，所以没有保存。
+instruction-needs-model = 还没有配置语言模型，无法按指令处理，所以按保存链接处理了。
+message-waits = 你的消息还在排队，问题解决后我会马上处理。
+gave-up = ⚠️ 试了几次都没能完成。可以用 /recent 查看是否已保存；如果没有，请再发一次。
+library-empty = 还没有保存任何内容。
+nothing-found = 资料库里没有找到相关内容。
+closest-passages = 资料库里最相关的段落：
+
+## Cards
+
+already-saved = 已于 { $date } 保存过
+saved-with-setback = 内容已保存，但有一步需要稍后重试。{ $reason }
+not-saved = 未保存：{ $source }
+note = 备注：{ $note }
+words = { $count } 字
+origin-article = 来自网页正文
+origin-text = 来自文件内容
+origin-captions = 来自字幕
+origin-automatic_captions = 来自自动字幕
+origin-speech = 来自语音识别
+origin-description = 没有找到语音或正文，只保存了标题和简介
+summary-is-extract = 摘要摘自原文
+button-transcript = 文字稿
+button-text = 全文
+button-delete = 删除
+button-keep = 保留
+confirm-deletion = 确定删除《{ $title }》吗？删除后无法恢复。
+deleted = 已删除《{ $title }》。
+
+## Progress
+
+stage-installing = 正在安装 { $subject }（只需一次）…
+stage-fetching = 正在打开 { $subject }…
+stage-downloading = 正在下载 { $subject }…
+stage-transcribing = 正在转写 { $subject }…
+stage-summarising = 正在总结 { $subject }…
+
+## Command line
+
+item-number = 编号 { $id }
+chat-greeting = 粘贴链接即可保存，也可以直接提问。/help 查看用法，Ctrl-D 退出。
+token-missing = 请把从 Telegram 的 @BotFather 获得的令牌填入 KRAWL_TELEGRAM_TOKEN
+serving = Krawl 正在以 @{ $bot } 运行，按 Ctrl-C 停止。
+no-model = 未配置语言模型（KRAWL_LLM_PROVIDER），摘要和回答将直接摘自原文。
+claim =
+    认领码：{ $code }
+    把它发给机器人即可成为主人，或者打开 https://t.me/{ $bot }?start={ $code }
+
+## Failures
+
+failure-settings = 设置有误：{ $detail }。
+failure-install = 所需组件安装失败（{ $detail }）。请检查网络后重试，已下载的部分会保留。
+failure-disk_full = 磁盘已满（{ $detail }）。请在运行 Krawl 的机器上腾出空间后重试。
+failure-database = 数据库不可用：{ $detail }。
+failure-search_down = 搜索服务不可用：{ $detail }。
+failure-bad_token = Telegram 不接受这个机器人令牌（{ $detail }）。请从 @BotFather 重新复制到 KRAWL_TELEGRAM_TOKEN。
+failure-invalid_input = 无法使用：{ $detail }。
+failure-no_such_source = 找不到文件“{ $detail }”，其中也没有以 http:// 或 https:// 开头的链接。
+failure-no_such_item = 资料库里没有编号为 { $detail } 的内容，可能已被删除。
+failure-unreadable_file = 无法读取文件（{ $detail }）。
+failure-unsupported_format = 不支持这类内容（{ $detail }）。支持网页、音频、视频、字幕、Markdown 和纯文本。
+failure-over_limit = 超出了上限：{ $detail }。
+failure-file_too_big = Telegram 不允许机器人下载超过 { $detail } 的文件，请改发链接。
+failure-unsupported_scheme = 只支持 http 和 https 链接，而这个链接指向 { $detail }。
+failure-private_address = 链接指向内网地址（{ $detail }），因此没有访问。管理员可以用 KRAWL_FETCH_ALLOW 放行。
+failure-unknown_host = 找不到网站 { $detail }。请检查链接是否写对，以及这台机器能否上网。
+failure-unreachable = 无法连接网站（{ $detail }）。请稍后再试。
+failure-dead_link = 页面不存在或链接有误（{ $detail }）。请确认它能在浏览器里打开。
+failure-video_gone = 视频已被删除或设为私密（{ $detail }）。
+failure-blocked = 网站要求登录或验证（{ $detail }）。如果你能下载录音或文本，可以直接把文件发来。
+failure-rate_limited = 网站限制了访问频率（{ $detail }）。请过一会儿再试。
+failure-live = 这是直播或尚未开始的节目（{ $detail }）。请在结束后再发一次。
+failure-collection = 这是播放列表或频道（{ $detail }）。请发送单个视频的链接。
+failure-extraction = 无法获取视频（{ $detail }）。如果你能下载，可以直接把文件发来。
+failure-speech_server = 转写服务出错（{ $detail }）。请稍后再试。
+failure-model_key = 语言模型服务不接受这个密钥（{ $detail }）。请检查 KRAWL_LLM_KEY。
+failure-model_down = 连不上语言模型（{ $detail }）。
+failure-model_refused = 语言模型没有给出可用的回答（{ $detail }）。如果反复出现，请检查 KRAWL_LLM_MODEL 和 KRAWL_LLM_URL。
+failure-model_overflow = 请求超出了语言模型的长度限制（{ $detail }）。请把 KRAWL_LLM_CONTEXT_TOKENS 设为它的实际上限。
+failure-invalid_arguments = 调用无效：{ $detail }。
+failure-internal = Krawl 内部出错：{ $detail }。

@@ -1,0 +1,100 @@
+//! Wires the parts together, and runs the bot.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::Result;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    assistant::{Assistant, COMMANDS},
+    bot::{Reception, telegram::Telegram},
+    config::Config,
+    domain::Progress,
+    ingest::Ingest,
+    jobs::Jobs,
+    llm::Model,
+    search::Search,
+    skills::Skills,
+    stack::Stack,
+    store::Store,
+    tools,
+};
+
+const SERVER_CHECK_INTERVAL: Duration = Duration::from_secs(5);
+
+/// A running Krawl. Dropping it gives up its share in the local servers.
+pub struct App {
+    pub assistant: Arc<Assistant>,
+    stack: Stack,
+}
+
+impl App {
+    pub async fn start(config: Arc<Config>, progress: &Progress) -> Result<Self> {
+        // Mistakes in the settings are reported before anything is installed.
+        let model = Model::from_config(&config)?.map(Arc::new);
+        let skills = Arc::new(Skills::discover(config.skills_dir.as_deref())?);
+
+        let stack = Stack::join(Arc::clone(&config)).await?;
+        let addresses = stack.start(progress).await?;
+        let store = Store::open(&addresses.database_url).await?;
+        let search = Arc::new(
+            Search::new(store.clone(), &addresses.meili_url, addresses.meili_key.as_ref()).await?,
+        );
+        let ingest = Arc::new(Ingest::new(
+            Arc::clone(&config),
+            store.clone(),
+            Arc::clone(&search),
+            model.clone(),
+        ));
+        let tools = tools::built_in(
+            &config,
+            &ingest,
+            &search,
+            &store,
+            model.as_ref().map_or(0, |model| model.context_tokens),
+        );
+        Ok(Self {
+            assistant: Arc::new(Assistant { config, store, search, ingest, model, skills, tools }),
+            stack,
+        })
+    }
+
+    /// Takes messages and works on them until `shutdown`.
+    pub async fn serve(
+        &self,
+        telegram: Arc<Telegram>,
+        reception: &Reception,
+        shutdown: &CancellationToken,
+    ) -> Result<()> {
+        let jobs =
+            Jobs { assistant: Arc::clone(&self.assistant), channel: Arc::clone(&telegram) as _ };
+        let listen = async {
+            let result = tokio::select! {
+                (result, ()) = async { tokio::join!(telegram.listen(reception), telegram.list_commands(&COMMANDS)) } => result,
+                never = self.keep_servers_up() => never,
+                () = shutdown.cancelled() => Ok(()),
+            };
+            shutdown.cancel();
+            result
+        };
+        let work = async {
+            let _stop_listening = shutdown.drop_guard_ref();
+            self.assistant.store.work(jobs.into_handler(), shutdown).await
+        };
+        let (listened, worked) = tokio::join!(listen, work);
+        listened.and(worked)
+    }
+
+    /// Postgres exits when the disk fills, and either server may be killed for memory.
+    async fn keep_servers_up(&self) -> Result<()> {
+        let mut was_up = true;
+        loop {
+            tokio::time::sleep(SERVER_CHECK_INTERVAL).await;
+            let started = self.stack.start(&Progress::new(drop)).await;
+            if let Some(error) = started.as_ref().err().filter(|_| was_up) {
+                tracing::warn!("a local server is down; trying until it starts: {error:#}");
+            }
+            was_up = started.is_ok();
+        }
+    }
+}

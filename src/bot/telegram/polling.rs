@@ -1,0 +1,80 @@
+//! Takes updates, and confirms each only after it is committed.
+//!
+//! teloxide's dispatcher confirms a batch once it is queued in memory, where a crash loses it.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use teloxide::{prelude::*, types::CallbackQueryId};
+
+use super::{Refusal, Telegram, update};
+use crate::{
+    bot::Reception,
+    domain::{Cause, Failure},
+};
+
+const POLL_SECONDS: u64 = 30;
+/// A comment on a forward arrives as a message of its own, just ahead of the forward.
+const WAIT_FOR_FORWARD: Duration = Duration::from_millis(300);
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+
+impl Telegram {
+    /// Returns only if the token stops being accepted.
+    pub async fn listen(self: &Arc<Self>, reception: &Reception) -> Result<()> {
+        // With no offset Telegram starts from the first unconfirmed update, whatever its id.
+        let mut offset = None;
+        let mut pause = FIRST_PAUSE;
+        loop {
+            let Err(error) = self.take_batch(reception, &mut offset).await else {
+                pause = FIRST_PAUSE;
+                continue;
+            };
+            let wanted = error.downcast_ref::<Refusal>().and_then(|refusal| refusal.retry_after);
+            let failure = Failure::from(error);
+            if failure.cause == Cause::BadToken {
+                return Err(failure.into());
+            }
+            if pause == FIRST_PAUSE {
+                tracing::warn!(
+                    error = failure.detail,
+                    "cannot take messages; trying until it works"
+                );
+            }
+            tokio::time::sleep(wanted.unwrap_or(pause)).await;
+            pause = (pause * 2).min(LONGEST_PAUSE);
+        }
+    }
+
+    async fn take_batch(
+        self: &Arc<Self>,
+        reception: &Reception,
+        offset: &mut Option<i64>,
+    ) -> Result<()> {
+        let mut updates = self.updates(*offset, POLL_SECONDS).await?;
+        if updates.last().is_some_and(update::may_be_comment) {
+            tokio::time::sleep(WAIT_FOR_FORWARD).await;
+            updates = self.updates(*offset, 0).await?;
+        }
+        for inbound in update::normalise(self.me.id, &updates) {
+            reception.receive(Arc::clone(self) as _, inbound).await?;
+        }
+        for press in updates.iter().filter_map(|update| update["callback_query"]["id"].as_str()) {
+            // This only stops the button's spinner.
+            tokio::spawn(self.bot.answer_callback_query(CallbackQueryId(press.to_owned())).send());
+        }
+        // After a quiet week ids restart at random, and an old offset would skip them.
+        *offset = updates.last().and_then(|update| update["update_id"].as_i64()).map(|id| id + 1);
+        Ok(())
+    }
+
+    async fn updates(&self, offset: Option<i64>, seconds: u64) -> Result<Vec<Value>> {
+        let mut parameters =
+            json!({"timeout": seconds, "allowed_updates": ["message", "callback_query"]});
+        if let Some(offset) = offset {
+            parameters["offset"] = offset.into();
+        }
+        self.call("getUpdates", parameters, Duration::from_secs(seconds + 15)).await
+    }
+}

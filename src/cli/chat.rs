@@ -1,0 +1,96 @@
+//! `ask` and `chat`: the bot's own turns, shown in the terminal.
+
+use std::pin::pin;
+
+use anyhow::Result;
+use futures::StreamExt;
+use serde_json::json;
+
+use super::library::{Library, typed_lines};
+use crate::{
+    assistant::Asker,
+    domain::{Event, Message, Outbox, Reply, Request},
+    present,
+    text::links,
+};
+
+impl Library<'_> {
+    pub async fn ask(&self, question: &str) -> Result<()> {
+        let ask = async |asker| self.assistant.ask(&asker, question).await;
+        // A link in the question gets its card, which is not part of the one line of JSON.
+        let mut cards = Vec::new();
+        let answer = self.turn(None, ask, |card| cards.push(card)).await?;
+        let Some(answer) = answer else {
+            let text: Vec<String> = cards.iter().map(words_of).collect();
+            self.terminal
+                .print(json!({"answer": text.join("\n\n"), "citations": []}), text.join("\n\n"));
+            return Ok(());
+        };
+        cards.into_iter().for_each(|card| self.terminal.print_rows([], card));
+        let mut row = json!(answer);
+        row["warning"] =
+            answer.setback.as_ref().map(|setback| setback.to_json(self.terminal.language)).into();
+        self.terminal.print(row, present::answer(&answer, self.terminal.language));
+        Ok(())
+    }
+
+    pub async fn chat(&self) -> Result<()> {
+        let mut lines = pin!(typed_lines());
+        self.terminal.prompt(&format!("{}\n\n> ", self.terminal.language.say("chat-greeting")));
+        while let Some(line) = lines.next().await {
+            if !line.is_empty() {
+                let message = || {
+                    Request::Message(Message {
+                        links: links::find(&line),
+                        words: line.clone(),
+                        ..Message::default()
+                    })
+                };
+                let request = Request::command(&line).unwrap_or_else(message);
+                let respond = async |asker| self.assistant.respond(asker, request, None).await;
+                self.turn(Some("terminal".into()), respond, |reply| {
+                    self.terminal.print(json!({"text": words_of(&reply)}), reply)
+                })
+                .await;
+            }
+            self.terminal.prompt("\n> ");
+        }
+        Ok(())
+    }
+
+    async fn turn<T>(
+        &self,
+        conversation: Option<String>,
+        work: impl AsyncFnOnce(Asker) -> T,
+        mut on_reply: impl FnMut(Reply),
+    ) -> T {
+        let (outbox, mut events) = Outbox::open();
+        let asker = Asker {
+            turn: None,
+            library: self.id,
+            conversation,
+            language: self.terminal.language,
+            outbox,
+        };
+        let show = async {
+            let mut progress = self.terminal.progress();
+            while let Some(event) = events.recv().await {
+                match event {
+                    Event::Step(step) => progress.report(step),
+                    Event::Reply(reply) => {
+                        progress = self.terminal.progress();
+                        on_reply(reply);
+                    }
+                }
+            }
+        };
+        tokio::join!(work(asker), show).0
+    }
+}
+
+fn words_of(reply: &Reply) -> String {
+    match reply {
+        Reply::Text { body, .. } => body.text(),
+        Reply::File { contents, .. } => contents.clone(),
+    }
+}

@@ -1,0 +1,183 @@
+//! The command line.
+
+mod chat;
+mod inputs;
+mod library;
+mod serve;
+mod terminal;
+
+use std::{ffi::OsString, process::ExitCode, sync::Arc};
+
+use anyhow::{Result, bail};
+use clap::{Parser, Subcommand};
+use library::Library;
+use serde_json::json;
+use terminal::Terminal;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    app::App,
+    config::Config,
+    domain::{Cause, ItemId, LibraryId, RichText, Style},
+    skills::Skills,
+};
+
+/// What a shell reports for a program that Ctrl-C ended.
+const INTERRUPTED: u8 = 130;
+
+/// Keeps what videos and articles say, and answers with the second at which it is said.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Settings come from KRAWL_* variables or krawl.toml. None is needed to start."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON object a line
+    #[arg(long, global = true)]
+    json: bool,
+    /// The library to use; 1 is the first owner's
+    #[arg(long, global = true, value_name = "ID", default_value_t = LibraryId::HOME.0)]
+    library: i64,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    OnLibrary(LibraryCommand),
+    /// Print the text of links or files, and save nothing
+    Extract {
+        #[arg(required = true, value_name = "INPUT")]
+        inputs: Vec<OsString>,
+    },
+    /// Run the Telegram bot
+    Serve,
+    /// Work with skills
+    #[command(subcommand)]
+    Skills(SkillsCommand),
+}
+
+#[derive(Subcommand)]
+enum LibraryCommand {
+    /// Save links, share texts or files, and print their summaries
+    Save {
+        #[arg(required = true, value_name = "INPUT")]
+        inputs: Vec<OsString>,
+    },
+    /// Answer a question from the library, with citations
+    Ask {
+        #[arg(required = true)]
+        question: Vec<String>,
+    },
+    /// Print the passages that best match a question
+    Search {
+        /// With -, one question a line from standard input
+        #[arg(required = true)]
+        question: Vec<String>,
+        /// How many passages
+        #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..=100))]
+        top_k: u8,
+    },
+    /// List saved items, newest first
+    List,
+    /// Print an item's summary and text
+    Show { id: i64 },
+    /// Delete items
+    Delete {
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<i64>,
+    },
+    /// Talk to the bot in this terminal
+    Chat,
+}
+
+#[derive(Subcommand)]
+enum SkillsCommand {
+    /// List the bundled skills and those in KRAWL_SKILLS_DIR
+    List,
+}
+
+impl Arguments {
+    pub async fn run(self) -> ExitCode {
+        let config = Config::load();
+        let terminal = Terminal::new(self.json, config.as_ref().ok());
+        let shutdown = CancellationToken::new();
+        let result = async {
+            let config = Arc::new(config?);
+            cancel_on_signal(shutdown.clone())?;
+            // `serve` winds down by itself. The others are dropped, which ends their children.
+            match self.command {
+                Command::Serve => serve::run(config, &terminal, &shutdown).await.map(Some),
+                Command::Skills(SkillsCommand::List) => list_skills(&config, &terminal).map(Some),
+                Command::Extract { inputs } => Ok(shutdown
+                    .run_until_cancelled(inputs::extract(config, &terminal, inputs))
+                    .await),
+                Command::OnLibrary(command) => shutdown
+                    .run_until_cancelled(on_library(
+                        command,
+                        LibraryId(self.library),
+                        config,
+                        &terminal,
+                    ))
+                    .await
+                    .transpose(),
+            }
+        };
+        match result.await {
+            Ok(Some(())) => {}
+            Ok(None) => return INTERRUPTED.into(),
+            Err(error) => terminal.fail(None, &error.into()),
+        }
+        terminal.exit_code()
+    }
+}
+
+async fn on_library(
+    command: LibraryCommand,
+    library: LibraryId,
+    config: Arc<Config>,
+    terminal: &Terminal,
+) -> Result<()> {
+    let app = App::start(config, &terminal.progress()).await?;
+    if !app.assistant.store.has_library(library).await? {
+        bail!(Cause::InvalidInput.with(format!("there is no library {library}")));
+    }
+    let library = Library { assistant: &app.assistant, id: library, terminal };
+    match command {
+        LibraryCommand::Save { inputs } => library.save(inputs).await,
+        LibraryCommand::Ask { question } => library.ask(&question.join(" ")).await,
+        LibraryCommand::Search { question, top_k } => {
+            library.search(&question.join(" "), top_k.into()).await
+        }
+        LibraryCommand::List => library.list().await,
+        LibraryCommand::Show { id } => library.show(ItemId(id)).await,
+        LibraryCommand::Delete { ids } => library.delete(ids.into_iter().map(ItemId)).await,
+        LibraryCommand::Chat => library.chat().await,
+    }
+}
+
+fn list_skills(config: &Config, terminal: &Terminal) -> Result<()> {
+    for header in Skills::discover(config.skills_dir.as_deref())?.headers() {
+        let mut text = RichText::default();
+        text.push(Style::Bold, &header.name).plain(format!(
+            " {}\n{}",
+            header.version.as_deref().unwrap_or_default(),
+            header.description
+        ));
+        terminal.print(json!(header), text);
+    }
+    Ok(())
+}
+
+fn cancel_on_signal(shutdown: CancellationToken) -> Result<()> {
+    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
+        let (mut signals, shutdown) = (signal(kind)?, shutdown.clone());
+        tokio::spawn(async move {
+            signals.recv().await;
+            shutdown.cancel();
+        });
+    }
+    Ok(())
+}

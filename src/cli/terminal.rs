@@ -1,0 +1,189 @@
+//! Results on standard output; logs, errors and progress on standard error.
+
+use std::{
+    env,
+    io::{self, IsTerminal, Write},
+    process::ExitCode,
+    sync::{
+        Mutex,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::Value;
+use tracing_subscriber::EnvFilter;
+
+use crate::{
+    config::Config,
+    domain::{Failure, Language, Progress, Reply, RichText, Stage, Style},
+};
+
+pub struct Terminal {
+    json: bool,
+    pub language: Language,
+    bars: MultiProgress,
+    has_printed: AtomicBool,
+    has_failed: AtomicBool,
+}
+
+impl Terminal {
+    /// Also starts logging. `config` is `None` if the settings could not be read.
+    pub fn new(json: bool, config: Option<&Config>) -> Self {
+        let filter = EnvFilter::new(config.map_or("krawl=warn", |config| &config.log));
+        tracing_subscriber::fmt()
+            .with_env_filter(filter)
+            .with_target(false)
+            .with_ansi(io::stderr().is_terminal())
+            .with_writer(io::stderr)
+            .init();
+        let locale = ["LC_ALL", "LC_MESSAGES", "LANG"]
+            .into_iter()
+            .find_map(|name| env::var(name).ok().filter(|tag| !tag.is_empty()));
+        let language = config
+            .and_then(|config| config.language)
+            .unwrap_or_else(|| Language::from_tag(&locale.unwrap_or_default()));
+        Self {
+            json,
+            language,
+            bars: MultiProgress::new(),
+            has_printed: false.into(),
+            has_failed: false.into(),
+        }
+    }
+
+    /// One result: `row` with `--json`, and `text` without.
+    pub fn print(&self, row: Value, text: impl Into<Reply>) {
+        self.print_rows([row], text);
+    }
+
+    pub fn print_rows(&self, rows: impl IntoIterator<Item = Value>, text: impl Into<Reply>) {
+        let output: String = if self.json {
+            rows.into_iter().map(|row| format!("{row}\n")).collect()
+        } else {
+            let gap = if self.has_printed.swap(true, Relaxed) { "\n" } else { "" };
+            match text.into() {
+                Reply::Text { body, .. } => {
+                    format!("{gap}{}\n", render(&body, io::stdout().is_terminal()))
+                }
+                Reply::File { contents, .. } => format!("{gap}{}", printable(&contents)),
+            }
+        };
+        // A reader that has had enough, as `head` has, is no failure. Lost output is.
+        if let Err(error) = self.bars.suspend(|| io::stdout().write_all(output.as_bytes()))
+            && error.kind() != io::ErrorKind::BrokenPipe
+            && !self.has_failed.swap(true, Relaxed)
+        {
+            self.note(&format!("krawl: cannot write the output: {error}\n"));
+        }
+    }
+
+    /// `subject` is the input that failed, if the whole command did not.
+    pub fn fail(&self, subject: Option<&str>, failure: &Failure) {
+        self.has_failed.store(true, Relaxed);
+        if self.json {
+            self.print(failure.to_json(self.language), String::new());
+        } else {
+            self.note(&format!(
+                "{}: {}\n",
+                subject.filter(|subject| !subject.is_empty()).unwrap_or("krawl"),
+                failure.reason(self.language)
+            ));
+        }
+    }
+
+    pub fn exit_code(&self) -> ExitCode {
+        if self.has_failed.load(Relaxed) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    }
+
+    /// Shown only to a person who is typing.
+    pub fn prompt(&self, text: &str) {
+        if io::stdin().is_terminal() {
+            self.note(text);
+        }
+    }
+
+    fn note(&self, text: &str) {
+        // There is nowhere left to report that standard error is closed.
+        let _ = self.bars.suspend(|| io::stderr().write_all(printable(text).as_bytes()));
+    }
+
+    /// A bar that appears with the first step, and goes when this is dropped.
+    pub fn progress(&self) -> Progress {
+        let (bars, language) = (self.bars.clone(), self.language);
+        let bar = std::sync::OnceLock::new();
+        let announced = Mutex::new(Vec::new());
+        Progress::new(move |step| {
+            let text = step.describe(language);
+            // A log gets no bars, but should say why a first run takes minutes.
+            if bars.is_hidden() {
+                let mut announced = announced.lock().expect("not poisoned");
+                if step.stage == Stage::Installing && !announced.contains(&text) {
+                    let _ = writeln!(io::stderr(), "{text}");
+                    announced.push(text);
+                }
+                return;
+            }
+            let bar: &ProgressBar = bar.get_or_init(|| {
+                let bar = bars.add(ProgressBar::new(100).with_finish(ProgressFinish::AndClear));
+                bar.enable_steady_tick(Duration::from_millis(120));
+                bar
+            });
+            bar.set_style(style(if step.percent.is_some() {
+                "{spinner} {msg} {bar:24} {pos}%"
+            } else {
+                "{spinner} {msg}"
+            }));
+            bar.set_position(step.percent.unwrap_or_default().into());
+            bar.set_message(text);
+        })
+    }
+
+    /// A bar that counts inputs, where there are several.
+    pub fn tally(&self, total: usize) -> ProgressBar {
+        if total < 2 {
+            return ProgressBar::hidden();
+        }
+        self.bars.add(
+            ProgressBar::new(total as u64)
+                .with_style(style("{bar:24} {pos}/{len}"))
+                .with_finish(ProgressFinish::AndClear),
+        )
+    }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("a valid template")
+}
+
+/// A link's address goes at the end of its line.
+fn render(body: &RichText, styled: bool) -> String {
+    let paint = |code: u8, text: &str| {
+        if styled { format!("\x1b[{code}m{text}\x1b[0m") } else { text.to_owned() }
+    };
+    let mut out = String::new();
+    let mut addresses = String::new();
+    for span in &body.0 {
+        for (number, line) in printable(&span.text).split('\n').enumerate() {
+            if number > 0 {
+                out.extend([std::mem::take(&mut addresses).as_str(), "\n"]);
+            }
+            out.push_str(&match &span.style {
+                Style::Bold | Style::Link(_) => paint(1, line),
+                Style::Italic => paint(2, line),
+                Style::Quote => format!("    {line}"),
+                _ => line.to_owned(),
+            });
+        }
+        if let Style::Link(url) = &span.style {
+            addresses.push_str(&paint(2, &format!("  {url}")));
+        }
+    }
+    out + &addresses
+}
+
+/// Saved text must not be able to drive the terminal.
+fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "")
+}

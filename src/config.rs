@@ -1,0 +1,307 @@
+//! Settings, read from `krawl.toml` and `KRAWL_*` variables and checked once.
+//!
+//! `docs/settings.md` describes each field.
+
+use std::{
+    collections::BTreeMap,
+    env, fmt,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use config::{FileFormat, Source, Value};
+use directories::ProjectDirs;
+use ipnet::IpNet;
+use serde::{Deserialize, Deserializer, de::Error};
+use url::Url;
+
+use crate::domain::{Account, Cause, Failure, Language};
+
+#[derive(Debug, Deserialize)]
+#[serde(default)]
+pub struct Config {
+    pub data_dir: PathBuf,
+    pub cache_dir: PathBuf,
+    pub skills_dir: Option<PathBuf>,
+    pub language: Option<Language>,
+    pub log: String,
+
+    pub database_url: Option<Secret>,
+    pub meili_url: Option<Url>,
+    pub meili_key: Option<Secret>,
+    pub conda_channel: String,
+
+    pub telegram_token: Option<Secret>,
+    pub telegram_api_url: Url,
+    #[serde(deserialize_with = "list")]
+    pub owners: Vec<Account>,
+
+    pub llm_provider: Option<String>,
+    pub llm_model: Option<String>,
+    pub llm_url: Option<Url>,
+    pub llm_key: Option<Secret>,
+    pub llm_context_tokens: Option<usize>,
+
+    pub speech_model: Option<String>,
+    pub speech_url: Option<Url>,
+    pub speech_key: Option<Secret>,
+    pub speech_language: Option<String>,
+    pub chinese_script: Script,
+
+    #[serde(deserialize_with = "list")]
+    pub fetch_allow: Vec<Allowed>,
+    pub max_recording_hours: f64,
+    pub max_recording_mb: u64,
+    pub max_page_mb: u64,
+    pub max_page_seconds: u64,
+    pub max_redirects: usize,
+    pub max_document_mb: u64,
+    pub max_links: usize,
+    pub max_steps: usize,
+    pub max_turn_seconds: u64,
+    pub min_free_mb: u64,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            data_dir: usual_folder("/var/lib/krawl", ProjectDirs::data_dir),
+            cache_dir: usual_folder("/var/cache/krawl", ProjectDirs::cache_dir),
+            skills_dir: None,
+            language: None,
+            log: "krawl=info".into(),
+            database_url: None,
+            meili_url: None,
+            meili_key: None,
+            conda_channel: "conda-forge".into(),
+            telegram_token: None,
+            telegram_api_url: Url::parse("https://api.telegram.org").expect("a valid URL"),
+            owners: Vec::new(),
+            llm_provider: None,
+            llm_model: None,
+            llm_url: None,
+            llm_key: None,
+            llm_context_tokens: None,
+            speech_model: None,
+            speech_url: None,
+            speech_key: None,
+            speech_language: None,
+            chinese_script: Script::Simplified,
+            fetch_allow: Vec::new(),
+            max_recording_hours: 6.0,
+            max_recording_mb: 2000,
+            max_page_mb: 20,
+            max_page_seconds: 60,
+            max_redirects: 10,
+            max_document_mb: 200,
+            max_links: 50,
+            max_steps: 8,
+            max_turn_seconds: 180,
+            min_free_mb: 100,
+        }
+    }
+}
+
+impl Config {
+    pub fn load() -> Result<Self, Failure> {
+        let variables = env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
+        settings_file()
+            .and_then(|file| Self::parse(&file, variables))
+            .map_err(|error| Failure::classify(&error, Cause::Settings))
+    }
+
+    fn parse(file: &str, variables: impl Iterator<Item = (String, String)>) -> Result<Self> {
+        let key = |name: &str| name.to_lowercase().trim_start_matches("krawl_").to_owned();
+        let from_file: BTreeMap<String, Value> = config::File::from_str(file, FileFormat::Toml)
+            .collect()
+            // The parser quotes the faulty line, which may hold a secret.
+            .map_err(|error| {
+                anyhow::anyhow!(
+                    "krawl.toml: {}",
+                    error.to_string().lines().next().unwrap_or_default()
+                )
+            })?
+            .into_iter()
+            .map(|(name, value)| (key(&name), value))
+            .collect();
+        let mut merged = from_file.clone();
+        merged.extend(
+            variables
+                .filter(|(name, _)| name.starts_with("KRAWL_"))
+                .map(|(name, value)| (key(&name), value.trim().into())),
+        );
+        merged.retain(|_, value| !value.to_string().is_empty());
+
+        // Only the file is held to known keys: other programs set `KRAWL_*` variables too.
+        let mut unknown = Vec::new();
+        let table = Value::from(merged.into_iter().collect::<config::Map<_, _>>());
+        let mut config: Self =
+            serde_ignored::deserialize(table, |name| unknown.push(name.to_string()))?;
+        if let Some(name) = unknown.iter().find(|name| from_file.contains_key(*name)) {
+            bail!("krawl.toml: there is no setting named `{name}`");
+        }
+        ensure!(config.max_steps > 0, "KRAWL_MAX_STEPS must be at least 1");
+        // The servers run in folders of their own, where a relative path means something else.
+        config.data_dir = std::path::absolute(&config.data_dir)?;
+        config.cache_dir = std::path::absolute(&config.cache_dir)?;
+        Ok(config)
+    }
+
+    pub fn page_limit(&self) -> SizeLimit {
+        SizeLimit { megabytes: self.max_page_mb, setting: "KRAWL_MAX_PAGE_MB" }
+    }
+
+    pub fn document_limit(&self) -> SizeLimit {
+        SizeLimit { megabytes: self.max_document_mb, setting: "KRAWL_MAX_DOCUMENT_MB" }
+    }
+
+    pub fn recording_limit(&self) -> SizeLimit {
+        SizeLimit { megabytes: self.max_recording_mb, setting: "KRAWL_MAX_RECORDING_MB" }
+    }
+
+    pub fn check_duration(&self, seconds: f64) -> Result<(), Failure> {
+        if seconds > self.max_recording_hours * 3600.0 {
+            let limit = format!("{} h (KRAWL_MAX_RECORDING_HOURS)", self.max_recording_hours);
+            return Err(Cause::OverLimit.with(limit));
+        }
+        Ok(())
+    }
+}
+
+fn settings_file() -> Result<String> {
+    let usual = [PathBuf::from("."), usual_folder("/etc/krawl", ProjectDirs::config_dir)];
+    let path = env::var_os("KRAWL_CONFIG").map(PathBuf::from).or_else(|| {
+        usual.iter().map(|folder| folder.join("krawl.toml")).find(|file| file.exists())
+    });
+    path.map_or(Ok(String::new()), |path| {
+        std::fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))
+    })
+}
+
+/// Root gets system folders, because the account that runs Postgres cannot enter its home.
+fn usual_folder(system: &str, personal: fn(&ProjectDirs) -> &Path) -> PathBuf {
+    ProjectDirs::from("", "", "krawl")
+        .filter(|_| !nix::unistd::geteuid().is_root())
+        .map_or_else(|| system.into(), |folders| personal(&folders).to_owned())
+}
+
+/// A TOML array, or one comma-separated string.
+fn list<'de, D, T>(deserializer: D) -> Result<Vec<T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: FromStr<Err = String>,
+{
+    let value = Value::deserialize(deserializer)?;
+    let entries = value.clone().into_array().unwrap_or_else(|_| vec![value]);
+    entries
+        .iter()
+        .map(Value::to_string)
+        .collect::<Vec<_>>()
+        .join(",")
+        .split([',', '，'])
+        .map(str::trim)
+        .filter(|entry| !entry.is_empty())
+        .map(|entry| entry.parse().map_err(D::Error::custom))
+        .collect()
+}
+
+/// A value that must stay out of logs.
+#[derive(Clone, Deserialize)]
+pub struct Secret(String);
+
+impl Secret {
+    pub fn new(value: String) -> Self {
+        Self(value)
+    }
+
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("<secret>")
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Script {
+    Simplified,
+    Traditional,
+}
+
+/// A private destination that links may reach.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Allowed {
+    Endpoint { host: String, port: u16 },
+    Range(IpNet),
+}
+
+impl FromStr for Allowed {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let endpoint = || {
+            let (host, port) = text.rsplit_once(':')?;
+            let host = url::Host::parse(host).ok()?.to_string();
+            Some(Self::Endpoint { host, port: port.parse().ok()? })
+        };
+        (text.parse().ok().map(Self::Range)).or_else(endpoint).ok_or_else(|| {
+            format!("`{text}` is neither host:port nor a range such as 198.18.0.0/15")
+        })
+    }
+}
+
+/// A cap on bytes, with the setting that a refusal names.
+#[derive(Clone, Copy, Debug)]
+pub struct SizeLimit {
+    megabytes: u64,
+    setting: &'static str,
+}
+
+impl SizeLimit {
+    pub fn check(self, bytes: u64) -> Result<(), Failure> {
+        if bytes > self.megabytes.saturating_mul(1_000_000) {
+            return Err(Cause::OverLimit.with(format!("{} MB ({})", self.megabytes, self.setting)));
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(file: &str, variables: &[(&str, &str)]) -> Result<Config> {
+        Config::parse(
+            file,
+            variables.iter().map(|(name, value)| (name.to_string(), value.to_string())),
+        )
+    }
+
+    #[test]
+    fn variables_beat_the_file_and_keys_stay_text() {
+        let file =
+            "\u{feff}max_links = 3\r\nKRAWL_MAX_STEPS = 4\r\nowners = ['telegram:1', 'discord:2']";
+        let variables =
+            [("KRAWL_MAX_LINKS", "7"), ("KRAWL_LLM_KEY", "00123\n"), ("KRAWL_LLM_URL", "")];
+        let config = parse(file, &variables).unwrap();
+        assert_eq!((config.max_links, config.max_steps, config.owners.len()), (7, 4, 2));
+        assert_eq!(config.llm_key.unwrap().expose(), "00123");
+        assert_eq!(config.llm_url, None);
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        let error = |file, variables| parse(file, variables).unwrap_err().to_string();
+        assert!(error("llm_modle = 'x'", &[]).contains("llm_modle"));
+        assert!(error("", &[("KRAWL_MAX_LINKS", "many")]).contains("max_links"));
+        assert!(error("", &[("KRAWL_OWNERS", "telegram:1, @me")]).contains("`@me`"));
+        assert!(!error("llm_key = sk-hunter2", &[]).contains("hunter2"));
+    }
+}

@@ -1,0 +1,17 @@
+//! The words that every other module speaks. Nothing here does I/O.
+
+mod document;
+mod failure;
+mod ids;
+mod inbound;
+mod item;
+mod progress;
+mod reply;
+
+pub use document::{Document, Origin, Segment, Source};
+pub use failure::{Cause, Failure};
+pub use ids::{Account, ItemId, LibraryId, Platform, TurnId};
+pub use inbound::{Attachment, Chat, Inbound, Language, Message, Request};
+pub use item::{Answer, Citation, Hit, Item, KeyPoint, Passage, Saved, Sentence, Summary};
+pub use progress::{Event, Outbox, Progress, Stage, Step};
+pub use reply::{Action, Button, Reply, RichText, Span, Style};

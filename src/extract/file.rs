@@ -1,0 +1,143 @@
+//! Files, and downloads that are read as files: which kind each is, and how it is read.
+
+use std::{fs::File, io::Read, path::Path};
+
+use anyhow::Result;
+use mime_guess::{Mime, mime};
+use sha2::{Digest, Sha256};
+
+use super::{Extractor, Located, Place, article, subtitles, with_transcript};
+use crate::{
+    config::{Config, SizeLimit},
+    domain::{Cause, Document, Failure, Origin, Progress},
+    text::{self, markdown},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Html,
+    Markdown,
+    Text,
+    Subtitles,
+    Recording,
+}
+
+impl Kind {
+    /// From the type that a server declared, or else from the name. `None` if neither says.
+    pub fn of(declared: Option<&Mime>, name: &str) -> Result<Option<Self>, Failure> {
+        // Servers call any file that they do not know plain text or a stream of bytes.
+        let declared = declared
+            .filter(|kind| !["plain", "octet-stream"].contains(&kind.subtype().as_str()))
+            .cloned();
+        let extension =
+            Path::new(name).extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let Some(kind) = declared.or_else(|| mime_guess::from_ext(&extension).first()) else {
+            return Ok(None);
+        };
+        Ok(Some(match (kind.type_(), kind.subtype().as_str()) {
+            (_, "html" | "xhtml") => Self::Html,
+            (_, "markdown" | "x-markdown") => Self::Markdown,
+            (_, "vtt" | "x-subrip") => Self::Subtitles,
+            (mime::TEXT, _) => Self::Text,
+            (mime::AUDIO | mime::VIDEO, _) | (_, "ogg" | "mp4") => Self::Recording,
+            (_, "octet-stream") => return Ok(None),
+            _ => {
+                return Err(Cause::UnsupportedFormat.with(if extension.is_empty() {
+                    kind.essence_str()
+                } else {
+                    &extension
+                }));
+            }
+        }))
+    }
+
+    pub fn limit(self, config: &Config) -> SizeLimit {
+        match self {
+            Self::Recording => config.recording_limit(),
+            Self::Html => config.page_limit(),
+            Self::Markdown | Self::Text | Self::Subtitles => config.document_limit(),
+        }
+    }
+
+    /// For a file whose name says nothing.
+    pub fn of_contents(path: &Path) -> Result<Self> {
+        let mut opening = Vec::new();
+        File::open(path)?.take(4096).read_to_end(&mut opening)?;
+        Ok(if is_binary(&text::decode(&opening)) { Self::Recording } else { Self::Text })
+    }
+}
+
+impl Extractor {
+    pub(super) async fn fingerprint(&self, path: &Path, name: &str) -> Result<Located> {
+        let unreadable = |reason: &dyn std::fmt::Display| {
+            Cause::UnreadableFile.with(format!("{name}: {reason}"))
+        };
+        let found = std::fs::metadata(path).map_err(|error| unreadable(&error.kind()))?;
+        if !found.is_file() {
+            return Err(unreadable(&"not a regular file").into());
+        }
+        let mut file = File::open(path).map_err(|error| unreadable(&error.kind()))?;
+        let kind = Kind::of(None, name)?.map_or_else(|| Kind::of_contents(path), Ok)?;
+        kind.limit(&self.config).check(found.len())?;
+        let digest = tokio::task::spawn_blocking(move || {
+            let (mut digest, mut block) = (Sha256::new(), vec![0; 1 << 16]);
+            while let length @ 1.. = file.read(&mut block)? {
+                digest.update(&block[..length]);
+            }
+            anyhow::Ok(digest.finalize())
+        });
+        let keys = vec![format!("file:{}", hex::encode(digest.await??))];
+        Ok(Located {
+            keys,
+            place: Place::File { kind, path: path.to_owned(), name: name.to_owned() },
+        })
+    }
+
+    pub(super) async fn read_file(
+        &self,
+        kind: Kind,
+        path: &Path,
+        name: &str,
+        progress: &Progress,
+    ) -> Result<Document> {
+        let stem = Path::new(name).file_stem().unwrap_or_default();
+        let about = Document { title: stem.to_string_lossy().into_owned(), ..Document::default() };
+        match kind {
+            Kind::Recording => self.read_tagged_recording(path, about, progress).await,
+            kind => {
+                let (bytes, name) = (tokio::fs::read(path).await?, name.to_owned());
+                tokio::task::spawn_blocking(move || read_text(kind, &bytes, &name, about)).await?
+            }
+        }
+    }
+}
+
+fn read_text(kind: Kind, bytes: &[u8], name: &str, about: Document) -> Result<Document> {
+    let unreadable = |reason: &str| Cause::UnreadableFile.with(format!("{name}: {reason}")).into();
+    let contents = text::decode(bytes);
+    if is_binary(&contents) {
+        return Err(unreadable("it is not text"));
+    }
+    let contents = text::tidy(&contents);
+    match kind {
+        _ if contents.is_empty() => Err(unreadable("it is empty")),
+        Kind::Html => Ok(article::parse(&contents, about)?.document),
+        Kind::Markdown => {
+            let (heading, body) = markdown::to_plain(&contents);
+            let title = heading.filter(|heading| !heading.trim().is_empty()).unwrap_or(about.title);
+            Ok(Document { title, text: text::tidy(&body), ..about })
+        }
+        Kind::Subtitles => match subtitles::parse(&contents) {
+            segments if segments.is_empty() => Err(unreadable("it has no timed lines")),
+            segments => {
+                let duration = segments.last().map(|last| last.end);
+                Ok(with_transcript(Document { duration, ..about }, Origin::Captions, segments))
+            }
+        },
+        Kind::Text | Kind::Recording => Ok(Document { text: contents, ..about }),
+    }
+}
+
+fn is_binary(text: &str) -> bool {
+    text.matches('\0').count() > text.len() / 1000
+}

@@ -1,0 +1,148 @@
+//! Audio and video files: decoded by ffmpeg as a stream, and transcribed.
+
+use std::{collections::HashMap, path::Path};
+
+use anyhow::{Result, bail};
+use serde::Deserialize;
+use tokio::process::Command;
+
+use super::{Extractor, with_transcript};
+use crate::{
+    domain::{Cause, Document, Origin, Progress, Stage},
+    inference::SAMPLE_RATE,
+    install::Program,
+    process::{self, Running},
+};
+
+/// Real containers only. ffmpeg also reads playlists, which can name other files on this machine.
+const CONTAINERS: &str =
+    "mov,matroska,ogg,mp3,wav,w64,flac,aac,ac3,aiff,amr,ape,asf,avi,caf,flv,mpeg,mpegts,wv";
+
+#[derive(Deserialize)]
+struct Probe {
+    format: Container,
+    streams: Vec<Stream>,
+}
+
+#[derive(Deserialize)]
+struct Container {
+    duration: Option<String>,
+    #[serde(default)]
+    tags: HashMap<String, String>,
+}
+
+#[derive(Deserialize)]
+struct Stream {
+    codec_type: Option<String>,
+}
+
+impl Extractor {
+    /// A recording about which only its name is known, so that its own tags say more.
+    pub(super) async fn read_tagged_recording(
+        &self,
+        path: &Path,
+        about: Document,
+        progress: &Progress,
+    ) -> Result<Document> {
+        let probe = self.probe(path, &about.title, progress).await?;
+        let tag = |name: &str| {
+            let found =
+                probe.format.tags.iter().find(|(key, value)| {
+                    key.eq_ignore_ascii_case(name) && !value.trim().is_empty()
+                });
+            found.map(|(_, value)| value.clone())
+        };
+        let about =
+            Document { title: tag("title").unwrap_or(about.title), author: tag("artist"), ..about };
+        self.transcribe(path, &probe, about, progress).await
+    }
+
+    pub(super) async fn read_recording(
+        &self,
+        path: &Path,
+        about: Document,
+        progress: &Progress,
+    ) -> Result<Document> {
+        self.transcribe(path, &self.probe(path, &about.title, progress).await?, about, progress)
+            .await
+    }
+
+    async fn transcribe(
+        &self,
+        path: &Path,
+        probe: &Probe,
+        about: Document,
+        progress: &Progress,
+    ) -> Result<Document> {
+        let duration = probe.format.duration.as_ref().and_then(|seconds| seconds.parse().ok());
+        self.config.check_duration(duration.unwrap_or_default())?;
+        let about = Document { duration, ..about };
+        if !probe.streams.iter().any(|stream| stream.codec_type.as_deref() == Some("audio")) {
+            return Ok(with_transcript(about, Origin::Speech, Vec::new()));
+        }
+
+        let recogniser = self.speech.recogniser(progress).await?;
+        let mut command = self.ffmpeg("ffmpeg", path, progress).await?;
+        // The filter fills a late start and gaps with silence, so that times stay the player's.
+        command.args([
+            "-vn",
+            "-af",
+            "aresample=async=1:first_pts=0",
+            "-ac",
+            "1",
+            "-ar",
+            &SAMPLE_RATE.to_string(),
+            "-f",
+            "f32le",
+            "-",
+        ]);
+        let mut decoder = Running::start(&mut command)?;
+        let reached = |seconds| {
+            progress.advance(Stage::Transcribing, &about.title, seconds, duration);
+            // The header may have understated the length, or had none.
+            Ok(self.config.check_duration(seconds)?)
+        };
+        let heard = recogniser.transcribe(&mut decoder.stdout, reached).await?;
+        let exit = decoder.wait().await?;
+        if !exit.status.success() {
+            bail!(Cause::UnreadableFile.with(format!("{}: its sound is damaged", about.title)));
+        }
+        Ok(with_transcript(
+            Document { language: heard.language, ..about },
+            Origin::Speech,
+            heard.segments,
+        ))
+    }
+
+    async fn probe(&self, path: &Path, name: &str, progress: &Progress) -> Result<Probe> {
+        let mut command = self.ffmpeg("ffprobe", path, progress).await?;
+        command.args([
+            "-of",
+            "json",
+            "-show_entries",
+            "format=duration:format_tags:stream=codec_type",
+        ]);
+        let (output, _) = Running::start(&mut command)?.output().await?;
+        let not_media = |_| {
+            Cause::UnreadableFile.with(format!("{name}: it is damaged, or is not audio or video"))
+        };
+        Ok(serde_json::from_slice(&output).map_err(not_media)?)
+    }
+
+    async fn ffmpeg(&self, program: &str, input: &Path, progress: &Progress) -> Result<Command> {
+        let mut command = process::command(
+            Program::Ffmpeg.install(&self.config, progress).await?.join("bin").join(program),
+        );
+        command.args([
+            "-v",
+            "error",
+            "-protocol_whitelist",
+            "file",
+            "-format_whitelist",
+            CONTAINERS,
+            "-i",
+        ]);
+        command.arg(std::path::absolute(input)?);
+        Ok(command)
+    }
+}

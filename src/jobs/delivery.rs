@@ -1,0 +1,79 @@
+//! Shows a turn's events in its chat: progress in one edited message, which the reply replaces.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::{sync::mpsc::UnboundedReceiver, time::Instant};
+
+use crate::{
+    bot::Channel,
+    domain::{Action, Event, Inbound, Reply, Request, Step, TurnId},
+    store::{Delivered, Store},
+};
+
+/// Edits count towards a chat's rate limit.
+const BETWEEN_EDITS: Duration = Duration::from_secs(2);
+
+pub struct Delivery<'a> {
+    pub channel: &'a dyn Channel,
+    pub store: &'a Store,
+    pub turn: TurnId,
+    pub inbound: &'a Inbound,
+    pub delivered: Delivered,
+}
+
+impl Delivery<'_> {
+    pub async fn relay(mut self, mut events: UnboundedReceiver<Event>) -> Result<()> {
+        // A turn that is run again says the same things in the same order.
+        let mut already_sent = self.delivered.replies_sent;
+        let (mut shown, mut latest): (Option<Step>, Option<Step>) = (None, None);
+        let mut next_edit = Instant::now();
+        loop {
+            tokio::select! {
+                biased;
+                () = tokio::time::sleep_until(next_edit), if latest != shown => {
+                    shown.clone_from(&latest);
+                    self.show(latest.as_ref()).await;
+                    next_edit = Instant::now() + BETWEEN_EDITS;
+                }
+                event = events.recv() => match event {
+                    None => return Ok(()),
+                    Some(Event::Reply(_)) if already_sent > 0 => already_sent -= 1,
+                    Some(Event::Step(_)) if already_sent > 0 => {}
+                    Some(Event::Step(step)) => latest = Some(step),
+                    Some(Event::Reply(reply)) => {
+                        self.send(&reply).await?;
+                        (shown, latest) = (None, None);
+                    }
+                },
+            }
+        }
+    }
+
+    /// Progress that cannot be shown is not worth failing for.
+    async fn show(&mut self, step: Option<&Step>) {
+        let Some(step) = step else { return };
+        let percent = step.percent.map(|percent| format!(" {percent}%")).unwrap_or_default();
+        let text = format!("⏳ {}{percent}", step.describe(self.inbound.language));
+        let sent =
+            self.channel.send(self.inbound, &text.into(), self.delivered.progress_message).await;
+        if let Ok(message @ Some(_)) = sent
+            && message != self.delivered.progress_message
+        {
+            self.delivered.progress_message = message;
+            let _ = self.store.record_delivery(self.turn, self.delivered).await;
+        }
+    }
+
+    async fn send(&mut self, reply: &Reply) -> Result<()> {
+        let replacing = match self.inbound.request {
+            Request::Press(Action::SendText(_)) => None,
+            Request::Press(_) => Some(self.inbound.message_id),
+            _ => self.delivered.progress_message,
+        };
+        self.channel.send(self.inbound, reply, replacing).await?;
+        self.delivered =
+            Delivered { replies_sent: self.delivered.replies_sent + 1, progress_message: None };
+        self.store.record_delivery(self.turn, self.delivered).await
+    }
+}

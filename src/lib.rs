@@ -1,0 +1,26 @@
+//! Krawl keeps what videos and articles say, and answers with the second at which it is said.
+//!
+//! `docs/architecture.md` follows a link and a question through these modules.
+
+mod agent;
+mod app;
+mod assistant;
+mod bot;
+pub mod cli;
+pub mod config;
+pub mod domain;
+mod extract;
+mod inference;
+mod ingest;
+pub mod install;
+mod jobs;
+mod llm;
+mod net;
+mod present;
+mod process;
+mod search;
+mod skills;
+pub mod stack;
+mod store;
+pub mod text;
+mod tools;

@@ -1,0 +1,175 @@
+//! The chat model, over any protocol that genai speaks: streamed, cached and retried.
+
+mod errors;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use backon::{ExponentialBuilder, Retryable};
+use errors::Rejection;
+use futures::StreamExt;
+pub use genai::chat::{ChatMessage, ChatRequest, Tool as ToolSpec, ToolCall};
+use genai::{
+    Client, ModelIden, ServiceTarget,
+    adapter::AdapterKind,
+    chat::{
+        CacheControl, ChatOptions, ChatStreamEvent, ContentPart, CustomPart, MessageContent,
+        StreamEnd, ToolResponse,
+    },
+    resolver::{AuthData, Endpoint},
+};
+use serde_json::{Value, json};
+
+use crate::{
+    config::Config,
+    domain::{Cause, Failure},
+    net,
+};
+
+/// A local model may think for minutes over a long prompt before its first word.
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(300);
+const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(30);
+
+pub struct Model {
+    client: Client,
+    id: ModelIden,
+    options: ChatOptions,
+    /// How much the model can read and write in one request.
+    pub context_tokens: usize,
+}
+
+pub enum Completion {
+    Text(String),
+    /// `message` must be sent back untouched, with its reasoning and signatures.
+    ToolCalls {
+        message: ChatMessage,
+        calls: Vec<ToolCall>,
+    },
+}
+
+impl Model {
+    /// `None` if the settings name no model.
+    pub fn from_config(config: &Config) -> Result<Option<Self>, Failure> {
+        let invalid = |detail: &str| Cause::Settings.with(detail);
+        let provider = match (&config.llm_provider, &config.llm_url) {
+            (Some(provider), _) => provider.to_lowercase(),
+            (None, Some(_)) => "openai".to_owned(),
+            (None, None) if config.llm_model.is_none() && config.llm_key.is_none() => {
+                return Ok(None);
+            }
+            (None, None) => {
+                return Err(invalid("set KRAWL_LLM_PROVIDER, for example to anthropic or openai"));
+            }
+        };
+        let kind = AdapterKind::from_lower_str(&provider).ok_or_else(|| {
+            invalid(&format!("KRAWL_LLM_PROVIDER is `{provider}`; use anthropic, openai, deepseek, gemini or ollama"))
+        })?;
+        let name = config
+            .llm_model
+            .as_deref()
+            .ok_or_else(|| invalid("set KRAWL_LLM_MODEL to the model's name"))?;
+
+        let endpoint = config.llm_url.as_ref().map(|url| {
+            // Anthropic's own clients take the address without its version.
+            let version = if kind == AdapterKind::Anthropic && !url.path().contains("/v1") {
+                "v1/"
+            } else {
+                ""
+            };
+            Endpoint::from_owned(net::endpoint(url, version))
+        });
+        // A provider's key from the environment must not go to some other server.
+        let key = (config.llm_key.as_ref().map(|key| key.expose().to_owned()))
+            .or_else(|| endpoint.is_some().then(|| "none".to_owned()));
+        let client = Client::builder()
+            .with_service_target_resolver_fn(move |usual: ServiceTarget| {
+                Ok(ServiceTarget {
+                    endpoint: endpoint.clone().unwrap_or(usual.endpoint),
+                    auth: key.clone().map_or(usual.auth, AuthData::Key),
+                    model: usual.model,
+                })
+            })
+            .build()
+            .map_err(|error| invalid(&error.to_string()))?;
+
+        let mut options = ChatOptions::default()
+            .with_capture_content(true)
+            .with_capture_tool_calls(true)
+            .with_capture_reasoning_content(true)
+            .with_stream_header_timeout(SILENCE_TIMEOUT)
+            .with_stream_read_timeout(SILENCE_TIMEOUT);
+        // The others cache a repeated prefix unasked, and some reject the option.
+        options.cache_control = (kind == AdapterKind::Anthropic).then_some(CacheControl::Ephemeral);
+        // Of a server that we do not know, assume little: some cut a long prompt without a word.
+        let usual_context = match kind {
+            AdapterKind::Ollama => 4_096,
+            AdapterKind::OpenAI if config.llm_url.is_some() => 8_000,
+            _ => 100_000,
+        };
+        let context_tokens = config.llm_context_tokens.unwrap_or(usual_context);
+        Ok(Some(Self { client, id: ModelIden::new(kind, name), options, context_tokens }))
+    }
+
+    pub async fn complete(&self, request: &ChatRequest) -> Result<Completion, Failure> {
+        let backoff =
+            ExponentialBuilder::new().with_min_delay(Duration::from_millis(400)).with_max_times(3);
+        let end = (|| self.stream(request))
+            .retry(backoff)
+            .when(|rejection| rejection.failure.cause == Cause::ModelDown)
+            .adjust(|rejection, usual| {
+                usual
+                    .map(|usual| rejection.retry_after.unwrap_or(usual))
+                    .filter(|wait| *wait <= LONGEST_RETRY_WAIT)
+            })
+            .await
+            .map_err(|rejection| rejection.failure)
+            .inspect_err(|failure| tracing::debug!(%failure, "the model did not answer"))?;
+
+        let text = end.captured_texts().unwrap_or_default().concat();
+        match end.into_assistant_message_for_tool_use() {
+            Some(message) => {
+                let calls = message.content.tool_calls().into_iter().cloned().collect();
+                Ok(Completion::ToolCalls { message, calls })
+            }
+            None => match without_reasoning(&text) {
+                "" => Err(Cause::ModelRefused.with("its reply was empty")),
+                text => Ok(Completion::Text(text.replace('\0', ""))),
+            },
+        }
+    }
+
+    async fn stream(&self, request: &ChatRequest) -> Result<StreamEnd, Rejection> {
+        let mut events = self
+            .client
+            .exec_chat_stream(self.id.clone(), request.clone(), Some(&self.options))
+            .await?
+            .stream;
+        while let Some(event) = events.next().await {
+            if let ChatStreamEvent::End(end) = event? {
+                return Ok(end);
+            }
+        }
+        Err(Cause::ModelDown.with("its reply broke off").into())
+    }
+
+    /// The one message that answers all the calls of a completion.
+    pub fn tool_results(&self, results: &[(ToolCall, Value)]) -> ChatMessage {
+        let part = |(call, result): &(ToolCall, Value)| {
+            if self.id.adapter_kind == AdapterKind::Anthropic && result["ok"] == false {
+                // genai has no field for this flag.
+                let data = json!({
+                    "type": "tool_result", "tool_use_id": call.call_id, "content": result.to_string(), "is_error": true,
+                });
+                ContentPart::Custom(CustomPart { model_iden: Some(self.id.clone()), data })
+            } else {
+                ContentPart::ToolResponse(ToolResponse::from_tool_call(call, result.to_string()))
+            }
+        };
+        ChatMessage::tool(MessageContent::from_parts(results.iter().map(part).collect::<Vec<_>>()))
+    }
+}
+
+/// Some servers leave the reasoning in the text, and some send only its closing tag.
+fn without_reasoning(text: &str) -> &str {
+    text.split_once("</think>").map_or(text, |(_, answer)| answer).trim()
+}

@@ -1,0 +1,122 @@
+//! The job queue, and the only module that knows it is graphile_worker.
+//!
+//! A job is enqueued in the transaction that makes it necessary. It may run more than once.
+
+use std::{fmt, sync::Arc, time::Duration};
+
+use anyhow::{Context, Result};
+use chrono::Utc;
+use futures::future::BoxFuture;
+use graphile_worker::{
+    FailureReason, IntoTaskHandlerResult, JobRecovery, JobRecoveryResult, JobSpec, TaskHandler,
+    WorkerContext, WorkerOptions, WorkerUtils,
+};
+use serde::{Deserialize, Serialize};
+use sqlx::PgConnection;
+use tokio_util::sync::CancellationToken;
+
+use super::Store;
+use crate::domain::{ItemId, Language, LibraryId, TurnId};
+
+const SCHEMA: &str = "graphile_worker";
+const JOBS_PER_LANE: usize = 4;
+/// The wait after attempt n is eⁿ seconds, so these span about a day.
+const MAX_ATTEMPTS: i16 = 14;
+/// Longer than a summary takes, so the job finds one made and does nothing.
+const SUMMARY_GRACE: Duration = Duration::from_secs(600);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Job {
+    /// Answer a message that brings links or a file.
+    Save { turn: TurnId },
+    /// Answer any other message. Those of one conversation run one at a time.
+    Talk { turn: TurnId, conversation: String },
+    /// Get the model's summary of an item, unless it has one.
+    Summarise { library: LibraryId, item: ItemId, language: Option<Language> },
+}
+
+/// Runs a job. The number counts its attempts from one, crashed ones included.
+#[derive(Clone)]
+pub struct Handler(pub Arc<dyn Fn(Job, i16) -> BoxFuture<'static, Result<()>> + Send + Sync>);
+
+impl fmt::Debug for Handler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Handler")
+    }
+}
+
+/// Each lane has workers of its own, so a question never waits behind a transcription.
+#[derive(Serialize, Deserialize)]
+struct Lane<const QUICK: bool> {
+    job: Job,
+}
+
+impl<const QUICK: bool> TaskHandler for Lane<QUICK> {
+    const IDENTIFIER: &'static str = if QUICK { "quick" } else { "slow" };
+
+    async fn run(self, context: WorkerContext) -> impl IntoTaskHandlerResult {
+        let handler = context.get_ext::<Handler>().context("the worker has no handler")?;
+        (handler.0)(self.job, *context.job().attempts()).await
+    }
+}
+
+impl Store {
+    pub(super) async fn migrate_queue(&self, connection: &mut PgConnection) -> Result<()> {
+        // Two first starts would both create its tables. The lock ends with the connection.
+        sqlx::query("SELECT pg_advisory_lock(hashtext($1))")
+            .bind(SCHEMA)
+            .execute(connection)
+            .await?;
+        Ok(WorkerUtils::new(&self.pool, SCHEMA).migrate().await?)
+    }
+
+    pub(super) async fn enqueue(&self, connection: &mut PgConnection, job: Job) -> Result<()> {
+        let mut queue = WorkerUtils::new(&self.pool, SCHEMA).with_executor(connection);
+        let spec = JobSpec { max_attempts: Some(MAX_ATTEMPTS), ..JobSpec::default() };
+        match &job {
+            Job::Talk { conversation, .. } => {
+                let spec = JobSpec { queue_name: Some(conversation.clone()), ..spec };
+                queue.add_job(Lane::<true> { job }, spec).await?
+            }
+            Job::Save { .. } => queue.add_job(Lane::<false> { job }, spec).await?,
+            Job::Summarise { .. } => {
+                let spec =
+                    JobSpec { run_at: Some(Utc::now() + SUMMARY_GRACE), priority: Some(1), ..spec };
+                queue.add_job(Lane::<false> { job }, spec).await?
+            }
+        };
+        Ok(())
+    }
+
+    /// Runs jobs until `shutdown`. Those still running then are handed back to the queue.
+    pub async fn work(&self, handler: Handler, shutdown: &CancellationToken) -> Result<()> {
+        let quick = self.worker(&handler, shutdown).define_job::<Lane<true>>().init().await?;
+        let slow = self.worker(&handler, shutdown).define_job::<Lane<false>>().init().await?;
+        tokio::try_join!(quick.run(), slow.run())?;
+        Ok(())
+    }
+
+    fn worker(&self, handler: &Handler, shutdown: &CancellationToken) -> WorkerOptions {
+        WorkerOptions::default()
+            .pg_pool(self.pool.clone())
+            .schema(SCHEMA)
+            .concurrency(JOBS_PER_LANE)
+            .add_extension(handler.clone())
+            .listen_os_shutdown_signals(false)
+            .shutdown_signal(shutdown.clone().cancelled_owned())
+            .shutdown_grace_period(Duration::from_secs(2))
+            .shutdown_interrupted_job_retry_delay(Duration::ZERO)
+            .heartbeat_interval(Duration::from_secs(3))
+            .sweep_interval(Duration::from_secs(3))
+            .sweep_threshold(Duration::from_secs(15))
+            .recovery_delay(Duration::ZERO)
+            // Recovery would refund the attempt, and a job that kills its process would never end.
+            .on(JobRecovery, |context| async move {
+                match context.reason {
+                    FailureReason::WorkerCrashed => JobRecoveryResult::FailWithBackoff,
+                    _ => JobRecoveryResult::Default,
+                }
+            })
+    }
+}

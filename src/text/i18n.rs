@@ -1,0 +1,93 @@
+//! Everything Krawl says to people, from `locales/`.
+
+use std::{borrow::Cow, collections::HashMap};
+
+use fluent_templates::{Loader, fluent_bundle::FluentValue, langid, static_loader};
+use serde_json::{Value, json};
+
+use crate::domain::{Failure, Language, Step};
+
+static_loader! {
+    static LOCALES = {
+        locales: "./locales",
+        fallback_language: "en",
+        // Isolation marks would show in terminals and be copied along with codes.
+        customise: |bundle| bundle.set_use_isolating(false),
+    };
+}
+
+impl Language {
+    pub fn say(self, key: &str) -> String {
+        self.say_with(key, [])
+    }
+
+    pub fn say_with<const N: usize>(
+        self,
+        key: &str,
+        values: [(&'static str, FluentValue<'_>); N],
+    ) -> String {
+        let locale = match self {
+            Self::English => langid!("en"),
+            Self::Chinese => langid!("zh"),
+        };
+        let values: HashMap<_, _> =
+            values.into_iter().map(|(name, value)| (Cow::from(name), value)).collect();
+        LOCALES.lookup_with_args(&locale, key, &values)
+    }
+}
+
+impl Failure {
+    /// What went wrong and what to do about it.
+    pub fn reason(&self, language: Language) -> String {
+        let detail = super::one_line(&self.detail, 400);
+        language.say_with(
+            &format!("failure-{}", self.cause),
+            [("detail", detail.trim_end_matches('.').into())],
+        )
+    }
+
+    /// The shape in which tools and `--json` report a failure.
+    pub fn to_json(&self, language: Language) -> Value {
+        json!({
+            "ok": false,
+            "error_type": self.cause.to_string(),
+            "reason": self.reason(language),
+            "retryable": self.cause.is_retryable(),
+        })
+    }
+}
+
+impl Step {
+    pub fn describe(&self, language: Language) -> String {
+        let subject = super::one_line(&self.subject, 60);
+        language.say_with(&format!("stage-{}", self.stage), [("subject", subject.into())])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use strum::IntoEnumIterator;
+
+    use crate::domain::{Cause, Origin, Stage};
+
+    fn keys(file: &str) -> BTreeSet<String> {
+        file.lines()
+            .filter_map(|line| line.split_once(" ="))
+            .map(|(key, _)| key.to_owned())
+            .collect()
+    }
+
+    #[test]
+    fn every_message_is_in_both_languages() {
+        let english = keys(include_str!("../../locales/en/main.ftl"));
+        assert_eq!(english, keys(include_str!("../../locales/zh/main.ftl")));
+        let named_by_code = (Cause::iter().map(|cause| format!("failure-{cause}")))
+            .chain(Stage::iter().map(|stage| format!("stage-{stage}")))
+            .chain(Origin::iter().map(|origin| format!("origin-{origin}")));
+        for key in named_by_code {
+            assert!(english.contains(&key), "{key}");
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Reads what the words of a message ask for, so that the usual cases need no routing call.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{links, one_line};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Intent {
+    /// Save the links, with the sender's remark if there is one.
+    Save {
+        note: Option<String>,
+    },
+    /// Save the links, then answer this about them.
+    SaveAndAsk(String),
+    /// Links with an instruction that only a model can follow.
+    Instruct,
+    Ask(String),
+    /// No link and no plain question.
+    Other,
+}
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a valid pattern")
+}
+
+/// What apps wrap around a link. The title in it may be a question, but not the sender's.
+static SHARE_TEXT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x) 复制(?:打开|此链接|本条信息|后打开|链接) | 打开(?:抖音|Dou音|【小红书】) | 发布了一篇小红书笔记
+        | -\s*(?:哔哩哔哩|知乎|小红书) | ^【.*】$ | ^Watch\ .*\ on\ YouTube",
+    )
+});
+
+static PLAIN_SAVE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?ix) ^(?: (?:can|could|would)\ you | please | pls | just | and | save | keep | store | add | bookmark
+            | summari[sz]e | this | that | these | it | them | link | links | video | article | one | for\ me | for\ later
+            | to\ (?:my|the)\ library | thanks
+            | 请 | 能 | 可以 | 麻烦 | 帮我 | 帮忙 | 把 | 保存 | 收藏 | 总结 | 存 | 一下 | 下来 | 起来 | 下 | 这个 | 这篇
+            | 这条 | 这些 | 链接 | 视频 | 文章 | 吗 | 吧 | 谢谢 | \W )*$",
+    )
+});
+
+static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?ix) \b(?: (?:don['’]?t|do\ not|no\ need\ to|without|never)\ (?:sav|keep|stor)\w* | (?:just|only)\ (?:read|look|tell|summari[sz]e) )\b
+        | (?:^|[.!,:;]\s*|please\ |you\ ) (?: compare | translate | rewrite | explain | write | draft | turn | list | extract | make | give\ me | tell\ me )\b
+        | (?:别|不要|不用|无需|不必|不)(?:保存|存|收藏|入库) | 只(?:读|看|要|是看) | (?:对比|比较)(?:一下|下) | [和与跟].+(?:对比|做比较|作比较)
+        | (?:^|帮我|请|把.*)(?:对比|翻译|改写|解释|提取|列出|整理|写)",
+    )
+});
+
+static QUESTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?ix) [?？]
+        | ^(?: who | whom | whose | when | where | why | how | which | what(?:['’]s)? | is | are | was | were | does | did | do\ (?:i|you|we) )\b
+        | 什么 | 怎么 | 怎样 | 如何 | 为何 | 为啥 | 多少 | 多久 | 哪 | 谁 | 是否 | 有没有 | 是不是 | [吗呢]\W*$",
+    )
+});
+
+/// A remark that opens like a question: "what a shot", "how to light a face".
+static EXCLAMATION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)^(?:what an?|how to)\b[^?]*$|^(?:讲|教你|关于|介绍)[^?？]*(?:如何|怎么|怎样)[^?？]*$",
+    )
+});
+
+/// `words` are the sender's own, links included.
+pub fn read(words: &str, has_sources: bool) -> Intent {
+    if !has_sources {
+        let words = words.trim();
+        return if QUESTION.is_match(words) {
+            Intent::Ask(words.to_owned())
+        } else {
+            Intent::Other
+        };
+    }
+    let rest = links::remove(words);
+    // A share text is one line or two; what the sender adds stands on a line of its own.
+    let own = rest.lines().map(str::trim).filter(|line| !SHARE_TEXT.is_match(line));
+    let own = one_line(&own.collect::<Vec<_>>().join(" "), usize::MAX);
+    let own = own.trim_matches(|c: char| " ,，、:：".contains(c));
+    if PLAIN_SAVE.is_match(own) {
+        Intent::Save { note: None }
+    } else if INSTRUCTION.is_match(own) {
+        Intent::Instruct
+    } else if QUESTION.is_match(own) && !EXCLAMATION.is_match(own) {
+        Intent::SaveAndAsk(own.to_owned())
+    } else {
+        Intent::Save { note: Some(own.to_owned()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with_link(words: &str) -> Intent {
+        read(&words.replace("URL", "https://example.org/a?b"), true)
+    }
+
+    #[test]
+    fn share_text_and_plain_requests_just_save() {
+        for words in [
+            "URL",
+            "Can you save this? URL",
+            "帮我存一下 URL",
+            "3.1 复制打开抖音，看看【某人的作品】怎么布光？ URL 01/02 a@b.cD",
+            "【为什么要补光？-哔哩哔哩】 URL",
+            "如何学习？ - 某人的回答 - 知乎\nURL",
+        ] {
+            assert_eq!(with_link(words), Intent::Save { note: None }, "{words}");
+        }
+    }
+
+    #[test]
+    fn a_remark_becomes_the_note() {
+        for note in ["good for episode 3", "What a shot", "比较好的布光教程", "教你怎么布光"]
+        {
+            assert_eq!(
+                with_link(&format!("URL，{note}")),
+                Intent::Save { note: Some(note.into()) }
+            );
+        }
+    }
+
+    #[test]
+    fn questions_and_instructions_are_told_apart() {
+        assert_eq!(with_link("URL 他用了什么灯"), Intent::SaveAndAsk("他用了什么灯".into()));
+        for words in [
+            "just read this URL",
+            "URL 别保存",
+            "URL compare it with my notes",
+            "把 URL 翻译成英文",
+        ] {
+            assert_eq!(with_link(words), Intent::Instruct, "{words}");
+        }
+        assert_eq!(read("where is the fill", false), Intent::Ask("where is the fill".into()));
+        assert_eq!(read("dig up my lighting notes", false), Intent::Other);
+    }
+}

@@ -1,0 +1,109 @@
+//! Pure functions on text, in Chinese and English.
+
+pub mod analysis;
+pub mod chinese;
+pub mod citation;
+pub mod i18n;
+pub mod intent;
+pub mod links;
+pub mod markdown;
+pub mod passages;
+pub mod sites;
+pub mod transcript;
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+
+/// The one place where bytes become text.
+pub fn decode(bytes: &[u8]) -> String {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    detector.guess(None, Utf8Detection::Allow).decode(bytes).0.into_owned()
+}
+
+/// Unifies line ends, and drops control characters and runs of blank lines.
+pub fn tidy(text: &str) -> String {
+    let mut tidied = String::with_capacity(text.len());
+    for line in text.replace("\r\n", "\n").split(['\n', '\r']) {
+        let line = line.replace(|c: char| (c.is_control() && c != '\t') || c == '\u{feff}', "");
+        let line = line.trim_end();
+        if !(line.is_empty() && tidied.ends_with("\n\n")) {
+            tidied.push_str(line);
+            tidied.push('\n');
+        }
+    }
+    tidied.trim().to_owned()
+}
+
+/// Puts text on one line of at most `max_chars` characters.
+pub fn one_line(text: &str, max_chars: usize) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    if line.chars().count() <= max_chars {
+        return line;
+    }
+    let kept: String = line.chars().take(max_chars.saturating_sub(1)).collect();
+    format!("{}…", kept.trim_end())
+}
+
+/// `1:05` or `2:01:05`.
+pub fn clock(seconds: f64) -> String {
+    let seconds = seconds as u64;
+    match (seconds / 3600, seconds / 60 % 60, seconds % 60) {
+        (0, minutes, seconds) => format!("{minutes}:{seconds:02}"),
+        (hours, minutes, seconds) => format!("{hours}:{minutes:02}:{seconds:02}"),
+    }
+}
+
+/// The two-letter code of the language that `text` is in, where that is clear.
+pub fn language_of(text: &str) -> Option<String> {
+    use whatlang::Lang::*;
+    let opening = &text[..text.floor_char_boundary(4000)];
+    let code = match whatlang::detect_lang(opening)? {
+        Eng => "en",
+        Cmn => "zh",
+        Jpn => "ja",
+        Kor => "ko",
+        Fra => "fr",
+        Deu => "de",
+        Spa => "es",
+        Rus => "ru",
+        _ => return None,
+    };
+    Some(code.to_owned())
+}
+
+/// `zh` for `zh-Hans`, `zh_CN` and Bilibili's `ai-zh`.
+pub fn primary_subtag(tag: &str) -> String {
+    let tag = tag.trim_start_matches("ai-");
+    tag.split(['-', '_']).next().unwrap_or(tag).to_lowercase()
+}
+
+/// Seeded strings made of the given pieces, for property tests.
+#[cfg(test)]
+pub fn samples(pieces: &[&str], count: u64, max_pieces: usize) -> impl Iterator<Item = String> {
+    (0..count).map(move |seed| {
+        let mut random = fastrand::Rng::with_seed(seed);
+        (0..random.usize(..max_pieces)).map(|_| pieces[random.usize(..pieces.len())]).collect()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_reads_the_same_however_it_was_saved() {
+        let text = "布光的第一步，是找到主光的位置。\n\n然后再补光。";
+        let windows = text.replace('\n', "\r\n");
+        let utf16: Vec<u8> =
+            format!("\u{feff}{windows}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [text.as_bytes(), &encoding_rs::GBK.encode(&windows).0, &utf16] {
+            assert_eq!(tidy(&decode(bytes)), text);
+        }
+    }
+
+    #[test]
+    fn times_read_as_on_a_player() {
+        assert_eq!([clock(5.9), clock(65.0), clock(7265.0)], ["0:05", "1:05", "2:01:05"]);
+    }
+}

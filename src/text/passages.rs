@@ -1,0 +1,162 @@
+//! Cuts a document into sentences, each with its time, and packs them into passages.
+
+use std::ops::Range;
+
+use unicode_segmentation::UnicodeSegmentation;
+
+use super::analysis;
+use crate::domain::{Document, Passage, Segment, Sentence};
+
+const PASSAGE_BYTES: usize = 600;
+
+/// In a segment longer than this, its start is too far from a sentence in the middle.
+const LONG_SEGMENT_SECONDS: f64 = 12.0;
+
+pub fn passages(document: &Document) -> Vec<Passage> {
+    let title_terms = analysis::terms(&document.title);
+    let passage = |sentences: &[Sentence]| {
+        let from = sentences.first().map_or(0, |first| first.bytes.start);
+        let to = sentences.last().map_or(0, |last| last.bytes.end);
+        let text = &document.text[from..to];
+        let rebased = |sentence: &Sentence| Sentence {
+            bytes: sentence.bytes.start - from..sentence.bytes.end - from,
+            start: sentence.start,
+        };
+        Passage {
+            text: text.to_owned(),
+            sentences: sentences.iter().map(rebased).collect(),
+            terms: [title_terms.as_slice(), &analysis::terms(text)].concat(),
+        }
+    };
+
+    let sentences = sentences(document);
+    let mut passages = Vec::new();
+    let mut rest = sentences.as_slice();
+    while let Some(first) = rest.first() {
+        let fitting =
+            rest.partition_point(|next| next.bytes.end - first.bytes.start <= PASSAGE_BYTES);
+        let (taken, later) = rest.split_at(fitting.max(1));
+        passages.push(passage(taken));
+        rest = later;
+    }
+    if passages.is_empty() {
+        // A source with no text is still found by its title.
+        passages.push(passage(&[]));
+    }
+    passages
+}
+
+pub fn sentences(document: &Document) -> Vec<Sentence> {
+    let places = places(document);
+    let time_at = |offset: usize| {
+        let (bytes, segment) =
+            places.get(places.partition_point(|(bytes, _)| bytes.end <= offset))?;
+        let length = segment.end - segment.start;
+        let share = offset.saturating_sub(bytes.start) as f64 / bytes.len() as f64;
+        Some(
+            segment.start
+                + if length > LONG_SEGMENT_SECONDS { (share * length).floor() } else { 0.0 },
+        )
+    };
+    sentence_ranges(&document.text)
+        .into_iter()
+        .map(|bytes| Sentence { start: time_at(bytes.start), bytes })
+        .collect()
+}
+
+/// Where each segment lies in the document's text.
+fn places(document: &Document) -> Vec<(Range<usize>, &Segment)> {
+    let mut cursor = 0;
+    let mut places = Vec::new();
+    for segment in &document.segments {
+        if let Some(skipped) = document.text[cursor..].find(&segment.text) {
+            let from = cursor + skipped;
+            cursor = from + segment.text.len();
+            places.push((from..cursor, segment));
+        }
+    }
+    places
+}
+
+fn sentence_ranges(text: &str) -> Vec<Range<usize>> {
+    let mut ranges: Vec<Range<usize>> = Vec::new();
+    for (offset, sentence) in text.split_sentence_bound_indices() {
+        let from = offset + sentence.len() - sentence.trim_start().len();
+        let to = offset + sentence.trim_end().len();
+        match ranges.last_mut() {
+            _ if from >= to => {}
+            Some(last) if runs_on(&text[last.clone()], &text[last.end..from], &text[from..to]) => {
+                last.end = to
+            }
+            _ => ranges.push(from..to),
+        }
+    }
+    ranges.into_iter().flat_map(|range| cut_to_fit(text, range)).collect()
+}
+
+/// Whether a break that Unicode's rules find is only a wrapped line, a title or an initial.
+fn runs_on(before: &str, gap: &str, after: &str) -> bool {
+    let last_word = before.rsplit(' ').next().unwrap_or(before);
+    let is_initial =
+        last_word.len() == 2 && last_word.starts_with(|c: char| c.is_ascii_uppercase());
+    match gap {
+        "\n" => after.starts_with(char::is_lowercase),
+        " " => {
+            is_initial || ["Mr.", "Mrs.", "Ms.", "Dr.", "St.", "Prof.", "vs."].contains(&last_word)
+        }
+        _ => false,
+    }
+}
+
+/// Cuts a sentence that is longer than a passage, at a comma or a space where there is one.
+fn cut_to_fit(text: &str, mut range: Range<usize>) -> Vec<Range<usize>> {
+    let mut pieces = Vec::new();
+    while range.len() > PASSAGE_BYTES {
+        let window = &text[range.start..text.floor_char_boundary(range.start + PASSAGE_BYTES)];
+        let after = |marks: &[&str]| {
+            let ends = marks.iter().filter_map(|mark| Some(window.rfind(mark)? + mark.len()));
+            ends.max().filter(|end| *end > PASSAGE_BYTES / 2)
+        };
+        let cut = after(&[", ", "; ", "，", "；", "、"])
+            .or_else(|| after(&[" "]))
+            .unwrap_or(window.len());
+        pieces.push(range.start..range.start + window[..cut].trim_end().len());
+        range.start = range.end - text[range.start + cut..range.end].trim_start().len();
+    }
+    pieces.push(range);
+    pieces
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::{samples, transcript};
+
+    #[test]
+    fn passages_are_bounded_and_lose_nothing() {
+        let long = "x".repeat(700);
+        let pieces =
+            ["Light. ", "Dr. Who ", "布光", "。", "，", "\n", "\n\n", " ", "🎬", "e\u{301}", &long];
+        let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+        for text in samples(&pieces, 60, 80) {
+            let passages = passages(&Document { text: text.clone(), ..Document::default() });
+            assert!(passages.iter().all(|passage| passage.text.len() <= PASSAGE_BYTES));
+            let joined: String = passages.iter().map(|passage| squeezed(&passage.text)).collect();
+            assert_eq!(joined, squeezed(&text));
+        }
+    }
+
+    #[test]
+    fn a_sentence_has_the_time_of_its_first_word() {
+        let segment = |start, end, text: &str| Segment { start, end, text: text.into() };
+        let (text, segments) = transcript::compose(vec![
+            segment(0.0, 3.0, "Ask Dr. Lee. Then set"),
+            segment(3.0, 5.0, "the key light."),
+            segment(9.0, 11.0, "Ask Dr. Lee."),
+        ]);
+        let starts = sentences(&Document { text, segments, ..Document::default() })
+            .into_iter()
+            .map(|s| s.start);
+        assert_eq!(starts.collect::<Vec<_>>(), [Some(0.0), Some(0.0), Some(9.0)]);
+    }
+}

@@ -1,0 +1,118 @@
+//! The tools of `link_ingest`.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{
+    agent::{self, Tool, Turn},
+    domain::{Cause, Failure, Language, Source},
+    ingest::{Filing, Ingest},
+    present,
+    text::{links, one_line, sites},
+};
+
+#[derive(Deserialize)]
+struct Arguments {
+    url: String,
+    category: Option<String>,
+}
+
+/// The source that the person sent under this address. The model's own spelling is never
+/// fetched, so it cannot add data to a link or be talked into another.
+fn sent_source<'a>(turn: &'a Turn, address: &str) -> Result<&'a Source, Failure> {
+    let key = links::find(address).first().map(|url| sites::identify(url).key);
+    let is_same_page = |source: &&Source| matches!(source, Source::Link(url) if Some(sites::identify(url).key) == key);
+    (turn.sources.iter().find(|source| source.address() == address))
+        .or_else(|| turn.sources.iter().find(is_same_page))
+        .ok_or_else(|| Cause::InvalidArguments.with("url must be an address that the person sent"))
+}
+
+pub struct SaveLink {
+    pub ingest: Arc<Ingest>,
+    /// The operator's choice for everyone, if there is one.
+    pub language: Option<Language>,
+}
+
+#[async_trait]
+impl Tool for SaveLink {
+    fn name(&self) -> &str {
+        "save_link_knowledge"
+    }
+
+    fn description(&self) -> &str {
+        "Save a link or file that the person sent: its text or transcript, and a summary."
+    }
+
+    fn parameters(&self) -> Value {
+        json!({
+            "type": "object",
+            "properties": {
+                "url": {"type": "string"},
+                "category": {"type": "string", "description": "Only if the person names one."},
+            },
+            "required": ["url"],
+        })
+    }
+
+    async fn call(&self, arguments: Value, turn: &Turn) -> Result<Value> {
+        let Arguments { url, category } = agent::arguments(arguments)?;
+        let source = sent_source(turn, &url)?;
+        let category = category
+            .map(|category| one_line(&category, 40))
+            .filter(|category| !category.is_empty());
+        let filing = Filing {
+            library: turn.library,
+            turn: turn.id,
+            note: turn.note.as_deref(),
+            category: category.as_deref(),
+            summary_language: turn.language.for_summaries(self.language),
+        };
+        let saved =
+            self.ingest.save(source, filing, &turn.outbox.progress()).await.map_err(Failure::from);
+        let saved = saved.inspect_err(|failure| {
+            turn.outbox.reply(present::not_saved(source.label(), failure, turn.language))
+        })?;
+        tracing::info!(item = %saved.item.id, duplicate = saved.duplicate, "saved");
+        turn.outbox.reply(present::saved(&saved, turn.language));
+        let item = saved.item;
+        let result = json!({"item_id": item.id, "title": item.title, "summary": item.summary.text, "duplicate": saved.duplicate});
+        turn.findings().saved.push(item);
+        Ok(result)
+    }
+}
+
+pub struct ReadLink {
+    pub ingest: Arc<Ingest>,
+    pub max_bytes: usize,
+}
+
+#[async_trait]
+impl Tool for ReadLink {
+    fn name(&self) -> &str {
+        "read_link"
+    }
+
+    fn description(&self) -> &str {
+        "Read a link or file that the person sent, without saving it. A long one comes as its opening and an outline of the whole."
+    }
+
+    fn parameters(&self) -> Value {
+        json!({"type": "object", "properties": {"url": {"type": "string"}}, "required": ["url"]})
+    }
+
+    async fn call(&self, arguments: Value, turn: &Turn) -> Result<Value> {
+        let Arguments { url, .. } = agent::arguments(arguments)?;
+        let document = self.ingest.read(sent_source(turn, &url)?, &turn.outbox.progress()).await?;
+        if document.text.len() <= self.max_bytes {
+            return Ok(json!({"title": document.title, "text": document.text}));
+        }
+        let opening = &document.text[..document.text.floor_char_boundary(self.max_bytes / 2)];
+        Ok(
+            json!({"title": document.title, "opening": opening, "outline": self.ingest.outline(&document).await?}),
+        )
+    }
+}
