@@ -41,7 +41,7 @@ pub async fn each<T>(
             .map_err(|error| (Some(input.source.label().to_owned()), error.into())),
         Err(failure) => Err((None, failure)),
     };
-    let mut results = stream::iter(inputs).map(|input| attempt(input)).buffered(AT_ONCE);
+    let mut results = stream::iter(inputs).map(&attempt).buffered(AT_ONCE);
     while let Some(result) = results.next().await {
         tally.inc(1);
         match result {

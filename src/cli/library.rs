@@ -55,7 +55,7 @@ impl Library<'_> {
             _ => stream::iter([question.to_owned()]).boxed(),
         };
         let find = async |question: String| self.assistant.find(self.id, &question, count).await;
-        let mut answers = questions.map(|question| find(question)).buffered(QUESTIONS_AT_ONCE);
+        let mut answers = questions.map(&find).buffered(QUESTIONS_AT_ONCE);
         while let Some(found) = answers.next().await {
             match found {
                 Ok(results) => self.terminal.print(

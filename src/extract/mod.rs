@@ -6,7 +6,7 @@
 mod article;
 mod file;
 mod recording;
-pub mod subtitles;
+mod subtitles;
 mod web;
 mod ytdlp;
 

@@ -19,9 +19,12 @@ pub struct Attempt {
 }
 
 impl Attempt {
-    /// Given music or noise, Whisper doubts that there is speech and writes something anyway.
-    pub fn is_invented(&self, no_speech: f32) -> bool {
-        no_speech > 0.5 && (self.confidence < -0.7 || self.looped)
+    /// Given music or noise, Whisper doubts that there is speech, or cannot tell its language,
+    /// and then writes something anyway, haltingly or in a loop.
+    pub fn is_invented(&self, no_speech: f32, language_certainty: f32) -> bool {
+        let is_worse_than = |confidence| self.looped || self.confidence < confidence;
+        (no_speech > 0.5 && is_worse_than(-0.7))
+            || (language_certainty < 0.6 && is_worse_than(-1.0))
     }
 }
 

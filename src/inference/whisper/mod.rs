@@ -92,7 +92,7 @@ impl Whisper {
                 tokens = attempt.tokens.len(),
                 "window"
             );
-            if attempt.is_invented(no_speech) {
+            if attempt.is_invented(no_speech, certainty) {
                 return Ok(Heard::default());
             }
             if !attempt.looped {

@@ -1,0 +1,200 @@
+//! The real binary, on a data folder of its own.
+
+use std::{collections::BTreeMap, path::PathBuf, process::Stdio};
+
+use nix::{
+    sys::signal::{Signal, kill},
+    unistd::Pid,
+};
+use serde_json::Value;
+use tempfile::TempDir;
+use tokio::{
+    io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
+    process::{Child, Command},
+};
+
+use super::{FakeModel, FakeTelegram, PATIENCE, Site, telegram::TOKEN};
+
+pub struct Krawl {
+    pub folder: TempDir,
+    settings: BTreeMap<String, String>,
+}
+
+pub struct Output {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Output {
+    pub fn rows(&self) -> Vec<Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}
+
+impl Krawl {
+    pub fn new() -> Self {
+        // Under root the servers run as another account, which must get through this folder.
+        let passable = std::os::unix::fs::PermissionsExt::from_mode(0o755);
+        let folder = tempfile::Builder::new().permissions(passable).tempdir().unwrap();
+        let data = folder.path().join("data");
+        let krawl = Self { folder, settings: BTreeMap::new() };
+        krawl
+            .with("KRAWL_DATA_DIR", data.display())
+            .with("KRAWL_SPEECH_MODEL", "base")
+            .with("KRAWL_CONFIG", "/dev/null")
+            .with("LC_ALL", "C")
+    }
+
+    pub fn with(mut self, name: &str, value: impl ToString) -> Self {
+        self.settings.insert(name.into(), value.to_string());
+        self
+    }
+
+    pub fn with_site(self, site: &Site) -> Self {
+        self.with("KRAWL_FETCH_ALLOW", site.address)
+    }
+
+    pub fn with_model(self, model: &FakeModel) -> Self {
+        self.with("KRAWL_LLM_PROVIDER", model.protocol)
+            .with("KRAWL_LLM_MODEL", "test-model")
+            .with("KRAWL_LLM_URL", format!("http://{}/v1", model.address))
+            .with("KRAWL_LLM_KEY", super::model::KEY)
+    }
+
+    pub fn with_telegram(self, telegram: &FakeTelegram) -> Self {
+        self.with("KRAWL_TELEGRAM_TOKEN", TOKEN)
+            .with("KRAWL_TELEGRAM_API_URL", format!("http://{}", telegram.address))
+            .with("KRAWL_OWNERS", "telegram:1,telegram:2")
+    }
+
+    /// Writes a file into the folder in which commands run.
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, contents).unwrap();
+        path
+    }
+
+    /// A file of the local servers.
+    pub fn server_file(&self, name: &str) -> PathBuf {
+        self.folder.path().join("data/servers").join(name)
+    }
+
+    /// The process id and port of a local server.
+    pub fn server(&self, name: &str) -> (Pid, u16) {
+        let record = std::fs::read_to_string(self.server_file(&format!("{name}.pid"))).unwrap();
+        let (id, port) = record.trim().split_once(' ').unwrap();
+        (Pid::from_raw(id.parse().unwrap()), port.parse().unwrap())
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_krawl"));
+        let shared = ["KRAWL_CACHE_DIR", "KRAWL_CONDA_CHANNEL"];
+        for (name, _) in std::env::vars()
+            .filter(|(name, _)| name.starts_with("KRAWL_") && !shared.contains(&name.as_str()))
+        {
+            command.env_remove(name);
+        }
+        command.envs(&self.settings).args(arguments).current_dir(&self.folder);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub async fn run_with_input(&self, arguments: &[&str], input: &str) -> Output {
+        let mut child = self.command(arguments).kill_on_drop(true).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input.as_bytes()).await.unwrap();
+        let output =
+            tokio::time::timeout(PATIENCE, child.wait_with_output()).await.unwrap().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Output {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    pub async fn run(&self, arguments: &[&str]) -> Output {
+        self.run_with_input(arguments, "").await
+    }
+
+    /// The lines of `--json`, whether or not the inputs failed.
+    pub async fn rows(&self, arguments: &[&str]) -> Vec<Value> {
+        let output = self.run(&[arguments, &["--json"]].concat()).await;
+        let rows = output.rows();
+        let any_failed = rows.iter().any(|row| row["ok"] == false);
+        assert_eq!(output.code, Some(any_failed.into()), "{}{}", output.stdout, output.stderr);
+        rows
+    }
+
+    /// The one line of a command that succeeds.
+    pub async fn row(&self, arguments: &[&str]) -> Value {
+        let [row] = self.rows(arguments).await.try_into().unwrap();
+        assert_ne!(row["ok"], false, "{row}");
+        row
+    }
+
+    /// The `error_type` of each line.
+    pub async fn errors(&self, arguments: &[&str]) -> Vec<String> {
+        self.rows(arguments)
+            .await
+            .iter()
+            .map(|row| row["error_type"].as_str().unwrap_or("none").to_owned())
+            .collect()
+    }
+
+    /// Says each line in one conversation, and returns the replies.
+    pub async fn chat(&self, lines: &[&str]) -> Vec<String> {
+        let output = self.run_with_input(&["chat", "--json"], &lines.join("\n")).await;
+        output.rows().iter().map(|row| row["text"].as_str().unwrap().to_owned()).collect()
+    }
+
+    pub async fn serve(&self) -> Serving {
+        let log = self.folder.path().join("serve.log");
+        let mut child = self
+            .command(&["serve", "--json"])
+            .stderr(std::fs::File::create(&log).unwrap())
+            .spawn()
+            .unwrap();
+        let line = BufReader::new(child.stdout.take().unwrap())
+            .lines()
+            .next_line()
+            .await
+            .unwrap()
+            .unwrap();
+        let greeting: Value = serde_json::from_str(&line).unwrap();
+        assert_eq!(greeting["ok"], true, "{greeting}");
+        Serving { child, greeting, log }
+    }
+}
+
+pub struct Serving {
+    child: Child,
+    pub greeting: Value,
+    log: PathBuf,
+}
+
+impl Serving {
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(&self.log).unwrap()
+    }
+
+    pub async fn kill(mut self) {
+        self.child.kill().await.unwrap();
+    }
+}
+
+impl Drop for Serving {
+    /// Stops it as an operator would, so that it stops its servers.
+    fn drop(&mut self) {
+        if let Some(id) = self.child.id() {
+            kill(Pid::from_raw(id.cast_signed()), Signal::SIGTERM).unwrap();
+            while self.child.try_wait().unwrap().is_none() {
+                std::thread::sleep(std::time::Duration::from_millis(10));
+            }
+        }
+        if std::thread::panicking() {
+            eprintln!("{}", self.log());
+        }
+    }
+}

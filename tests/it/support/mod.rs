@@ -1,0 +1,47 @@
+pub mod krawl;
+pub mod model;
+pub mod site;
+pub mod telegram;
+
+use std::{net::SocketAddr, time::Duration};
+
+pub use krawl::Krawl;
+pub use model::{FakeModel, Protocol, Say};
+pub use site::Site;
+pub use telegram::FakeTelegram;
+
+/// Long enough for a first run to install programs and a model.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+pub const RECORDING: &[u8] = include_bytes!("../fixtures/lighting.ogg");
+
+/// Serves on a loopback port until the test's runtime ends.
+pub async fn listen(router: axum::Router) -> SocketAddr {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap();
+    let router = router.layer(axum::extract::DefaultBodyLimit::disable());
+    tokio::spawn(async { axum::serve(listener, router).await });
+    address
+}
+
+pub async fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let wait = async {
+        loop {
+            if let Some(found) = probe() {
+                return found;
+            }
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    };
+    tokio::time::timeout(PATIENCE, wait)
+        .await
+        .unwrap_or_else(|_| panic!("timed out waiting for {what}"))
+}
+
+/// A port on which nothing listens, for as long as the socket is kept.
+pub fn closed_port() -> (tokio::net::TcpSocket, SocketAddr) {
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let address = socket.local_addr().unwrap();
+    (socket, address)
+}
