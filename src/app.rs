@@ -77,12 +77,7 @@ impl App {
             shutdown.cancel();
             result
         };
-        let work = async {
-            let _stop_listening = shutdown.drop_guard_ref();
-            self.assistant.store.work(jobs.into_handler(), shutdown).await
-        };
-        let (listened, worked) = tokio::join!(listen, work);
-        listened.and(worked)
+        tokio::join!(listen, self.assistant.store.work(jobs.into_handler(), shutdown)).0
     }
 
     /// Postgres exits when the disk fills, and either server may be killed for memory.

@@ -49,6 +49,8 @@ pub fn parse(html: &str, about: Document) -> Result<Page> {
     let mut reader = Readability::new(html, None, Some(config))?;
     // WeChat hides its articles until a script shows them.
     reader.doc.select("#js_content").remove_attr("style");
+    // Readability lets menus back in when the article is short.
+    reader.doc.select("nav").remove();
     let has_player = reader.doc.select(PLAYERS).exists();
     let declares_media = reader.doc.select(DECLARED_MEDIA).exists();
     let metadata = reader.get_article_metadata(reader.parse_json_ld());

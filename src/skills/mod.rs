@@ -67,7 +67,18 @@ impl Skills {
             bundled.chain(own.into_iter().map(|path| (SkillFile::OnDisk(path.clone()), path)))
         {
             match Skill::read(file, path.parent().unwrap_or(&path)) {
-                Ok(skill) => drop(skills.insert(skill.header.name.clone(), skill)),
+                Ok(skill) => {
+                    if let Some(Skill { header, file: SkillFile::OnDisk(other) }) =
+                        skills.insert(skill.header.name.clone(), skill)
+                    {
+                        tracing::warn!(
+                            "skipping {}: {} is also named {}",
+                            other.display(),
+                            path.display(),
+                            header.name
+                        );
+                    }
+                }
                 Err(error) => tracing::warn!("skipping {}: {error:#}", path.display()),
             }
         }

@@ -90,11 +90,27 @@ impl Store {
     }
 
     /// Runs jobs until `shutdown`. Those still running then are handed back to the queue.
-    pub async fn work(&self, handler: Handler, shutdown: &CancellationToken) -> Result<()> {
-        let quick = self.worker(&handler, shutdown).define_job::<Lane<true>>().init().await?;
-        let slow = self.worker(&handler, shutdown).define_job::<Lane<false>>().init().await?;
-        tokio::try_join!(quick.run(), slow.run())?;
-        Ok(())
+    pub async fn work(&self, handler: Handler, shutdown: &CancellationToken) {
+        tokio::join!(
+            self.run_lane::<true>(&handler, shutdown),
+            self.run_lane::<false>(&handler, shutdown)
+        );
+    }
+
+    /// A worker ends when it loses the database, so another is started until one lasts.
+    async fn run_lane<const QUICK: bool>(&self, handler: &Handler, shutdown: &CancellationToken) {
+        while !shutdown.is_cancelled() {
+            let stop = shutdown.child_token();
+            let run = async {
+                let worker = self.worker(handler, &stop).define_job::<Lane<QUICK>>().init().await?;
+                anyhow::Ok(worker.run().await?)
+            };
+            if let Err(error) = run.await {
+                tracing::debug!(%error, "a worker stopped");
+                stop.cancel();
+                shutdown.run_until_cancelled(tokio::time::sleep(Duration::from_secs(1))).await;
+            }
+        }
     }
 
     fn worker(&self, handler: &Handler, shutdown: &CancellationToken) -> WorkerOptions {

@@ -53,7 +53,7 @@ async fn music_gives_no_words() {
     assert_eq!(json!([row["origin"], row["text"]]), json!(["description", ""]));
 }
 
-/// Returns its address, and the format and size of each upload that it took.
+/// Returns its address, and the size of each upload that it took.
 async fn transcription_server(gives_times: bool) -> (String, Arc<Mutex<Vec<usize>>>) {
     let uploads = Arc::new(Mutex::new(Vec::new()));
     let taken = Arc::clone(&uploads);

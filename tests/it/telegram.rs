@@ -241,11 +241,7 @@ async fn a_link_confirmed_just_before_a_crash_is_saved_and_answered_once() {
         (telegram.state().confirmed == 1 && site.hits("/a") == 1).then_some(())
     })
     .await;
-    assert_eq!(
-        telegram.say(1, "/recent").await.text(),
-        "Nothing is saved yet.",
-        "a question does not wait for a link"
-    );
+    assert_eq!(krawl.rows(&["list"]).await.len(), 0);
     serving.kill().await;
     drop(stalled);
     // As if Telegram had never heard the confirmations.
@@ -255,6 +251,33 @@ async fn a_link_confirmed_just_before_a_crash_is_saved_and_answered_once() {
     let card = telegram.reply().await;
     assert!(card.text().starts_with("Bread") && card.earlier[0].starts_with('⏳'), "{card:?}");
     assert_eq!(krawl.rows(&["list"]).await.len(), 1);
+}
+
+#[tokio::test]
+async fn a_question_does_not_wait_for_a_link() {
+    let (telegram, site, krawl) = bot().await;
+    let _serving = krawl.serve().await;
+    let stalled = site.stall().await;
+    telegram.deliver(1, json!({"text": site.article("/a", "Bread", SOURDOUGH)}));
+    assert_eq!(telegram.say(1, "/recent").await.text(), "Nothing is saved yet.");
+    drop(stalled);
+    assert!(telegram.reply().await.text().starts_with("Bread"));
+}
+
+#[tokio::test]
+async fn a_summary_that_failed_is_made_later() {
+    let (telegram, site, krawl) = bot().await;
+    let model = FakeModel::start(Protocol::OpenAi).await;
+    let krawl = krawl.with_model(&model);
+    let _serving = krawl.serve().await;
+    model.script([Say::text("Not JSON."), Say::summary("On bread.", json!([]))]);
+    let card = telegram.say(1, &site.article("/a", "Bread", SOURDOUGH)).await.text();
+    assert!(card.contains("Feed the starter") && card.contains("tried again later"), "{card}");
+
+    krawl.sql("UPDATE graphile_worker._private_jobs SET run_at = now()").await;
+    while krawl.row(&["show", "1"]).await["summary"] != "On bread." {
+        assert!(model.take().len() <= 2);
+    }
 }
 
 #[tokio::test]

@@ -88,6 +88,17 @@ impl Krawl {
         (Pid::from_raw(id.parse().unwrap()), port.parse().unwrap())
     }
 
+    /// While the local database runs, does to it what only time or a fault would.
+    pub async fn sql(&self, statement: &'static str) {
+        let secret = std::fs::read_to_string(self.server_file("secret")).unwrap();
+        let url = format!(
+            "postgres://krawl:{secret}@127.0.0.1:{}/postgres?sslmode=disable",
+            self.server("postgres").1
+        );
+        let mut connection = <sqlx::PgConnection as sqlx::Connection>::connect(&url).await.unwrap();
+        sqlx::raw_sql(statement).execute(&mut connection).await.unwrap();
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_krawl"));
         let shared = ["KRAWL_CACHE_DIR", "KRAWL_CONDA_CHANNEL"];
