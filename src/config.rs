@@ -25,7 +25,7 @@ pub struct Config {
     pub cache_dir: PathBuf,
     pub skills_dir: Option<PathBuf>,
     pub language: Option<Language>,
-    pub log: String,
+    pub log: Option<String>,
 
     pub database_url: Option<Secret>,
     pub meili_url: Option<Url>,
@@ -70,7 +70,7 @@ impl Default for Config {
             cache_dir: usual_folder("/var/cache/krawl", ProjectDirs::cache_dir),
             skills_dir: None,
             language: None,
-            log: "krawl=info".into(),
+            log: None,
             database_url: None,
             meili_url: None,
             meili_key: None,

@@ -102,7 +102,8 @@ enum SkillsCommand {
 impl Arguments {
     pub async fn run(self) -> ExitCode {
         let config = Config::load();
-        let terminal = Terminal::new(self.json, config.as_ref().ok());
+        let log = if matches!(self.command, Command::Serve) { "krawl=info" } else { "krawl=warn" };
+        let terminal = Terminal::new(self.json, log, config.as_ref().ok());
         let shutdown = CancellationToken::new();
         let result = async {
             let config = Arc::new(config?);

@@ -30,8 +30,9 @@ pub struct Terminal {
 
 impl Terminal {
     /// Also starts logging. `config` is `None` if the settings could not be read.
-    pub fn new(json: bool, config: Option<&Config>) -> Self {
-        let filter = EnvFilter::new(config.map_or("krawl=warn", |config| &config.log));
+    pub fn new(json: bool, usual_log: &str, config: Option<&Config>) -> Self {
+        let filter =
+            EnvFilter::new(config.and_then(|config| config.log.as_deref()).unwrap_or(usual_log));
         tracing_subscriber::fmt()
             .with_env_filter(filter)
             .with_target(false)

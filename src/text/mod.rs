@@ -20,10 +20,10 @@ pub fn decode(bytes: &[u8]) -> String {
     detector.guess(None, Utf8Detection::Allow).decode(bytes).0.into_owned()
 }
 
-/// Unifies line ends, and drops control characters and runs of blank lines.
+/// Unifies line ends, and drops colour codes, control characters and runs of blank lines.
 pub fn tidy(text: &str) -> String {
     let mut tidied = String::with_capacity(text.len());
-    for line in text.replace("\r\n", "\n").split(['\n', '\r']) {
+    for line in console::strip_ansi_codes(text).replace("\r\n", "\n").split(['\n', '\r']) {
         let line = line.replace(|c: char| (c.is_control() && c != '\t') || c == '\u{feff}', "");
         let line = line.trim_end();
         if !(line.is_empty() && tidied.ends_with("\n\n")) {
@@ -58,7 +58,10 @@ pub fn clock(seconds: f64) -> String {
 pub fn language_of(text: &str) -> Option<String> {
     use whatlang::Lang::*;
     let opening = &text[..text.floor_char_boundary(4000)];
-    let code = match whatlang::detect_lang(opening)? {
+    // A few words in Latin letters could be any language. The other scripts speak for themselves.
+    let is_clear =
+        |guess: &whatlang::Info| guess.is_reliable() || guess.script() != whatlang::Script::Latin;
+    let code = match whatlang::detect(opening).filter(is_clear)?.lang() {
         Eng => "en",
         Cmn => "zh",
         Jpn => "ja",
@@ -100,6 +103,17 @@ mod tests {
         for bytes in [text.as_bytes(), &encoding_rs::GBK.encode(&windows).0, &utf16] {
             assert_eq!(tidy(&decode(bytes)), text);
         }
+    }
+
+    #[test]
+    fn a_language_is_named_only_where_it_is_clear() {
+        assert_eq!(language_of("Café on the left"), None);
+        assert_eq!(language_of("先定主光").unwrap(), "zh");
+    }
+
+    #[test]
+    fn colour_codes_are_not_text() {
+        assert_eq!(tidy("\x1b[32mgreen\x1b[0m"), "green");
     }
 
     #[test]

@@ -24,7 +24,7 @@ impl Attempt {
     pub fn is_invented(&self, no_speech: f32, language_certainty: f32) -> bool {
         let is_worse_than = |confidence| self.looped || self.confidence < confidence;
         (no_speech > 0.5 && is_worse_than(-0.7))
-            || (language_certainty < 0.6 && is_worse_than(-1.0))
+            || ((no_speech > 0.3 || language_certainty < 0.6) && is_worse_than(-1.0))
     }
 }
 
