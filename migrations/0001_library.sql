@@ -15,6 +15,15 @@ CREATE TABLE accounts (
     claimed boolean NOT NULL
 );
 
+-- An embedding model, and the cosines that it gives unrelated and related texts.
+CREATE TABLE spaces (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    model text NOT NULL UNIQUE,
+    dimensions integer NOT NULL,
+    unrelated double precision NOT NULL,
+    related double precision NOT NULL
+);
+
 CREATE TYPE origin AS ENUM
     ('article', 'text', 'captions', 'automatic_captions', 'speech', 'description');
 
@@ -33,19 +42,28 @@ CREATE TABLE items (
     text text NOT NULL,
     segments jsonb NOT NULL,
     words integer NOT NULL,
-    note text,
+    notes jsonb NOT NULL DEFAULT '[]',
     summary text NOT NULL,
     key_points jsonb NOT NULL,
     tags text[] NOT NULL,
     category text,
     summarised_by_model boolean NOT NULL DEFAULT false,
-    passage_count integer NOT NULL,
-    term_count integer NOT NULL,
-    indexed boolean NOT NULL DEFAULT false,
-    saved_at timestamptz NOT NULL DEFAULT now()
+    tagged_by_person boolean NOT NULL DEFAULT false,
+    saved_by text,
+    saved_at timestamptz NOT NULL DEFAULT now(),
+    -- A deleted item has no passages, and is kept only so that the deletion can be undone.
+    deleted_at timestamptz,
+    -- The rest is derived. Setting `is_cut` to false has it all made again.
+    is_cut boolean NOT NULL DEFAULT false,
+    passage_count integer NOT NULL DEFAULT 0,
+    term_count integer NOT NULL DEFAULT 0,
+    -- The space in which all its passages have vectors, and the mean of those.
+    embedded_in integer REFERENCES spaces,
+    centre halfvec
 );
 CREATE INDEX items_by_library ON items (library_id, id) INCLUDE (passage_count, term_count);
-CREATE INDEX items_to_index ON items (id) WHERE NOT indexed;
+CREATE INDEX items_to_cut ON items (id) WHERE NOT is_cut;
+CREATE INDEX items_deleted ON items (deleted_at) WHERE deleted_at IS NOT NULL;
 
 -- Every identity under which an item is known: a short link, its target, a file's contents.
 -- Hashed, because a link can be longer than an index entry.
@@ -57,14 +75,52 @@ CREATE TABLE item_keys (
 );
 CREATE INDEX item_keys_by_item ON item_keys (item_id);
 
+-- Misheard names. They are corrected as an item is read, so its stored text stays the original.
+CREATE TABLE glossary (
+    library_id bigint NOT NULL REFERENCES libraries,
+    heard text NOT NULL,
+    meant text NOT NULL,
+    PRIMARY KEY (library_id, heard)
+);
+
+CREATE TYPE part AS ENUM ('text', 'summary', 'note');
+
+-- A row never changes, so nothing that is derived from it can be out of date.
 CREATE TABLE passages (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     item_id bigint NOT NULL REFERENCES items ON DELETE CASCADE,
+    part part NOT NULL,
+    position integer NOT NULL,
     text text NOT NULL,
     sentences jsonb NOT NULL,
-    terms text[] NOT NULL
+    terms text[] NOT NULL,
+    UNIQUE (item_id, part, position)
 );
-CREATE INDEX passages_by_item ON passages (item_id, id);
+
+-- Passages that were added or removed since Meilisearch last heard.
+CREATE TABLE index_changes (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    passage_id bigint NOT NULL
+);
+CREATE FUNCTION note_index_changes() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO index_changes (passage_id) SELECT id FROM changed;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER passages_added AFTER INSERT ON passages
+    REFERENCING NEW TABLE AS changed EXECUTE FUNCTION note_index_changes();
+CREATE TRIGGER passages_removed AFTER DELETE ON passages
+    REFERENCING OLD TABLE AS changed EXECUTE FUNCTION note_index_changes();
+
+-- Krawl adds an HNSW index for each library that grows large.
+CREATE TABLE vectors (
+    passage_id bigint PRIMARY KEY REFERENCES passages ON DELETE CASCADE,
+    item_id bigint NOT NULL,
+    library_id bigint NOT NULL,
+    space_id integer NOT NULL,
+    vector halfvec NOT NULL
+);
+CREATE INDEX vectors_by_item ON vectors (library_id, item_id);
 
 -- A message that was accepted. The row outlives its work, to recognise a second delivery.
 CREATE TABLE turns (
@@ -87,6 +143,16 @@ CREATE TABLE exchanges (
     conversation text NOT NULL,
     asked text NOT NULL,
     answered text NOT NULL,
-    skills text[] NOT NULL
+    skills text[] NOT NULL,
+    -- The items that the reply showed or cited, in order.
+    mentions jsonb NOT NULL
 );
 CREATE INDEX exchanges_by_conversation ON exchanges (library_id, conversation, id);
+
+-- The edit for which a conversation has been asked to send the words.
+CREATE TABLE prompts (
+    conversation text PRIMARY KEY,
+    item_id bigint NOT NULL REFERENCES items ON DELETE CASCADE,
+    field jsonb NOT NULL,
+    asked_at timestamptz NOT NULL DEFAULT now()
+);

@@ -10,16 +10,18 @@ use crate::{
     bot::{Reception, telegram::Telegram},
     config::Config,
     domain::Progress,
+    inference::Embedder,
     ingest::Ingest,
     jobs::Jobs,
     llm::Model,
-    search::Search,
+    search::{Index, Search},
     skills::Skills,
     stack::Stack,
     store::Store,
     tools,
 };
 
+const UPKEEP_INTERVAL: Duration = Duration::from_secs(15);
 const SERVER_CHECK_INTERVAL: Duration = Duration::from_secs(5);
 
 /// A running Krawl. Dropping it gives up its share in the local servers.
@@ -32,14 +34,23 @@ impl App {
     pub async fn start(config: Arc<Config>, progress: &Progress) -> Result<Self> {
         // Mistakes in the settings are reported before anything is installed.
         let model = Model::from_config(&config)?.map(Arc::new);
+        let embedder = Embedder::new(Arc::clone(&config))?;
         let skills = Arc::new(Skills::discover(config.skills_dir.as_deref())?);
 
         let stack = Stack::join(Arc::clone(&config)).await?;
         let addresses = stack.start(progress).await?;
         let store = Store::open(&addresses.database_url).await?;
-        let search = Arc::new(
-            Search::new(store.clone(), &addresses.meili_url, addresses.meili_key.as_ref()).await?,
-        );
+        let index = match addresses.meilisearch {
+            Ok((url, key)) => Some(Index::new(store.clone(), &url, key.as_ref()).await?),
+            Err(error) => {
+                tracing::warn!("searching without Meilisearch: {error:#}");
+                None
+            }
+        };
+        let search = Arc::new(Search::new(store.clone(), index, embedder));
+        if let Err(error) = search.tidy_up().await {
+            tracing::warn!("some changes cannot be searched yet: {error:#}");
+        }
         let ingest = Arc::new(Ingest::new(
             Arc::clone(&config),
             store.clone(),
@@ -72,6 +83,7 @@ impl App {
             let result = tokio::select! {
                 (result, ()) = async { tokio::join!(telegram.listen(reception), telegram.list_commands(&COMMANDS)) } => result,
                 never = self.keep_servers_up() => never,
+                never = self.keep_search_whole() => never,
                 () = shutdown.cancelled() => Ok(()),
             };
             shutdown.cancel();
@@ -80,12 +92,26 @@ impl App {
         tokio::join!(listen, self.assistant.store.work(jobs.into_handler(), shutdown)).0
     }
 
+    /// Makes the vectors that a change of model, an outage or a crash has left missing.
+    pub async fn keep_search_whole(&self) -> Result<()> {
+        let mut was_whole = true;
+        loop {
+            let caught_up = self.assistant.search.catch_up(&Progress::new(drop)).await;
+            if let Some(error) = caught_up.as_ref().err().filter(|_| was_whole) {
+                tracing::warn!("some items are found by their words only, for now: {error:#}");
+            }
+            was_whole = caught_up.is_ok();
+            tokio::time::sleep(UPKEEP_INTERVAL).await;
+        }
+    }
+
     /// Postgres exits when the disk fills, and either server may be killed for memory.
     async fn keep_servers_up(&self) -> Result<()> {
         let mut was_up = true;
         loop {
             tokio::time::sleep(SERVER_CHECK_INTERVAL).await;
-            let started = self.stack.start(&Progress::new(drop)).await;
+            let started =
+                self.stack.start(&Progress::new(drop)).await.and_then(|up| up.meilisearch);
             if let Some(error) = started.as_ref().err().filter(|_| was_up) {
                 tracing::warn!("a local server is down; trying until it starts: {error:#}");
             }

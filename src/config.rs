@@ -43,6 +43,10 @@ pub struct Config {
     pub llm_key: Option<Secret>,
     pub llm_context_tokens: Option<usize>,
 
+    pub embedding_model: Option<String>,
+    pub embedding_url: Option<Url>,
+    pub embedding_key: Option<Secret>,
+
     pub speech_model: Option<String>,
     pub speech_url: Option<Url>,
     pub speech_key: Option<Secret>,
@@ -83,6 +87,9 @@ impl Default for Config {
             llm_url: None,
             llm_key: None,
             llm_context_tokens: None,
+            embedding_model: None,
+            embedding_url: None,
+            embedding_key: None,
             speech_model: None,
             speech_url: None,
             speech_key: None,

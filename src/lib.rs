@@ -2,6 +2,9 @@
 //!
 //! `docs/architecture.md` follows a link and a question through these modules.
 
+// Proving that the future of a whole turn is `Send` goes deeper than the default allows.
+#![recursion_limit = "256"]
+
 mod agent;
 mod app;
 mod assistant;

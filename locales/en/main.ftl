@@ -7,17 +7,41 @@ welcome =
 help =
     To save: send or forward links, a recording or a text file. Words that you add are kept as a note, or answered if they ask something.
 
-    To ask: just write your question.
+    To ask: just write your question, or reply to a card to ask about that item. Put an exact phrase in quotes. Narrow a search with #tag, site:youtube or from:2027-01-31.
 
     /ask QUESTION – answer from your library
     /search WORDS – show the matching passages
     /recent – list what you saved last
+    /new – start a fresh conversation
+
+    To tidy up, use a card's buttons, or reply to it:
+    /tag a, b – replace its tags; +a adds one and -a removes one
+    /rename TITLE
+    /note TEXT – which may open with a time, such as 1:05
+    /delete, and /undo to bring it back
+    /glossary WRONG = RIGHT – correct a misheard name everywhere
 command-ask = Answer a question from your library
 command-search = Show the passages that match
 command-recent = List what you saved last
+command-new = Start a fresh conversation
+command-tag = Change an item's tags
+command-rename = Change an item's title
+command-note = Add a note to an item
+command-delete = Delete an item
+command-undo = Bring back a deleted item
+command-glossary = Correct a misheard name everywhere
 command-help = How to use this bot
 usage-ask = Put your question after the command: /ask where does the key light go?
 usage-search = Put some words after the command: /search key light
+usage-glossary = To correct a name in every transcript: /glossary go docks = Godox. To remove a correction, leave nothing after the = sign.
+glossary-empty = The glossary is empty.
+corrected = “{ $heard }” now reads “{ $meant }” in { $count ->
+    [one] 1 transcript
+   *[other] { $count } transcripts
+}, and will in later ones. The original text is kept.
+uncorrected = “{ $heard }” is no longer corrected.
+which-item = Which item? Reply to its card, or put its number first: /{ $command } 12. /recent has the numbers.
+fresh-start = I've forgotten our conversation. Your library is unchanged.
 unknown-command = I don't know that command. /help lists the ones I do.
 refusal = This is a private bot. Its operator can let you in as { $account }.
 refusal-unclaimed = This bot has no owner yet. If you run it, send me the claim code that it printed.
@@ -34,7 +58,12 @@ closest-passages = The closest passages in your library:
 already-saved = Already saved on { $date }
 saved-with-setback = It is saved, but one step must be tried again later. { $reason }
 not-saved = Not saved: { $source }
-note = Note: { $note }
+note = Note:{ " " }
+related = Related:{ " " }
+same-as = The same is already saved as:{ " " }
+item-number = Item { $id }
+part-summary = from its summary
+part-note = from a note
 words = { $count ->
     [one] 1 word
    *[other] { $count } words
@@ -50,8 +79,18 @@ button-transcript = Transcript
 button-text = Full text
 button-delete = Delete
 button-keep = Keep
-confirm-deletion = Delete “{ $title }”? This can't be undone.
-deleted = Deleted “{ $title }”.
+button-undo = Undo
+button-edit = Edit
+button-tags = Tags
+button-title = Title
+button-note = Note
+button-back = Back
+button-cancel = Cancel
+prompt-tags = Send the new tags for “{ $title }”, with commas between them. Or send +tag to add one, or -tag to remove one.
+prompt-title = Send the new title for “{ $title }”.
+prompt-note = Send a note for “{ $title }”. Start with a time, such as 1:05, if it is about a moment.
+confirm-deletion = Delete “{ $title }”?
+deleted = Deleted “{ $title }”. For { $days } days, undo can bring it back.
 
 ## Progress
 
@@ -59,11 +98,13 @@ stage-installing = Installing { $subject }, needed only once…
 stage-fetching = Opening { $subject }…
 stage-downloading = Downloading { $subject }…
 stage-transcribing = Transcribing { $subject }…
+stage-indexing = Indexing…
+stage-answering = Answering…
 stage-summarising = Summarising { $subject }…
 
 ## Command line
 
-item-number = Item { $id }
+reindexed = Everything is indexed.
 chat-greeting = Paste a link to save it, or ask a question. /help has more, and Ctrl-D leaves.
 token-missing = set KRAWL_TELEGRAM_TOKEN to a token from Telegram's @BotFather
 serving = Krawl is running as @{ $bot }. Ctrl-C stops it.
@@ -83,6 +124,7 @@ failure-bad_token = Telegram does not accept the bot token ({ $detail }). Copy i
 failure-invalid_input = That can't be used: { $detail }.
 failure-no_such_source = “{ $detail }” is not a file that exists, and has no link that starts with http:// or https://.
 failure-no_such_item = There is no item { $detail } in this library. It may have been deleted.
+failure-nothing_to_undo = There is no deleted item to bring back.
 failure-unreadable_file = The file can't be read ({ $detail }).
 failure-unsupported_format = Krawl can't read this kind of content ({ $detail }). It reads web pages, audio, video, subtitles, Markdown and plain text.
 failure-over_limit = This is over the limit of { $detail }.
@@ -99,6 +141,7 @@ failure-live = This is a live stream, or one that has not started ({ $detail }).
 failure-collection = This is a playlist or channel ({ $detail }). Send the link of a single video.
 failure-extraction = The video could not be fetched ({ $detail }). If you can download it, send the file instead.
 failure-speech_server = The transcription server failed ({ $detail }). Try again later.
+failure-embedding_server = The embedding server failed ({ $detail }), so for now this is found by its words only.
 failure-model_key = The language model's server does not accept the key ({ $detail }). Check KRAWL_LLM_KEY.
 failure-model_down = The language model can't be reached ({ $detail }).
 failure-model_refused = The language model gave no usable answer ({ $detail }). If this keeps happening, check KRAWL_LLM_MODEL and KRAWL_LLM_URL.

@@ -7,17 +7,38 @@ welcome =
 help =
     保存：发送或转发链接、录音、文本文件。附带的话会存为备注；如果是问题，我会回答。
 
-    提问：直接写下问题。
+    提问：直接写下问题；回复某张卡片，就只问那一条。原话请加引号。可以用 #标签、site:抖音、from:2027-01-31 缩小范围。
 
     /ask 问题 – 根据资料库回答
     /search 关键词 – 列出相关段落
     /recent – 最近保存的内容
+    /new – 开始新的对话
+
+    整理：用卡片上的按钮，或回复卡片：
+    /tag 甲，乙 – 替换标签；+甲 是添加，-甲 是去掉
+    /rename 标题
+    /note 备注 – 可以用时间开头，如 1:05
+    /delete 删除，/undo 恢复
+    /glossary 错字 = 正字 – 统一纠正听错的名字
 command-ask = 根据资料库回答问题
 command-search = 列出相关段落
 command-recent = 最近保存的内容
+command-new = 开始新的对话
+command-tag = 修改标签
+command-rename = 修改标题
+command-note = 添加备注
+command-delete = 删除一条内容
+command-undo = 恢复删除的内容
+command-glossary = 统一纠正听错的名字
 command-help = 使用说明
 usage-ask = 请在命令后写上问题，例如：/ask 主光放在哪里？
 usage-search = 请在命令后写上关键词，例如：/search 主光
+usage-glossary = 纠正所有文字稿里的名字：/glossary 五夜 = 物业。等号后留空，就取消这条纠正。
+glossary-empty = 还没有任何纠正。
+corrected = 已在 { $count } 份文字稿里把“{ $heard }”改为“{ $meant }”，以后的文字稿也会改。原文仍然保留。
+uncorrected = 不再纠正“{ $heard }”。
+which-item = 是哪一条？请回复它的卡片，或先写上编号，例如：/{ $command } 12。编号见 /recent。
+fresh-start = 已清空对话记录，资料库没有变。
 unknown-command = 没有这个命令。可用的命令见 /help。
 refusal = 这是私人机器人。如需使用，请管理员添加 { $account }。
 refusal-unclaimed = 这个机器人还没有主人。如果是你部署的，请把启动时显示的认领码发给我。
@@ -34,7 +55,11 @@ closest-passages = 资料库里最相关的段落：
 already-saved = 已于 { $date } 保存过
 saved-with-setback = 内容已保存，但有一步需要稍后重试。{ $reason }
 not-saved = 未保存：{ $source }
-note = 备注：{ $note }
+note = 备注：
+related = 相关：
+same-as = 已保存过相同内容：
+part-summary = 出自摘要
+part-note = 出自备注
 words = { $count } 字
 origin-article = 来自网页正文
 origin-text = 来自文件内容
@@ -47,8 +72,18 @@ button-transcript = 文字稿
 button-text = 全文
 button-delete = 删除
 button-keep = 保留
-confirm-deletion = 确定删除《{ $title }》吗？删除后无法恢复。
-deleted = 已删除《{ $title }》。
+button-undo = 撤销
+button-edit = 编辑
+button-tags = 标签
+button-title = 标题
+button-note = 备注
+button-back = 返回
+button-cancel = 取消
+prompt-tags = 请发来《{ $title }》的新标签，用逗号分开。也可以发 +标签 来添加，发 -标签 来去掉。
+prompt-title = 请发来《{ $title }》的新标题。
+prompt-note = 请发来《{ $title }》的备注。如果针对某个时刻，请用时间开头，如 1:05。
+confirm-deletion = 确定删除《{ $title }》吗？
+deleted = 已删除《{ $title }》。{ $days } 天内可以撤销。
 
 ## Progress
 
@@ -56,11 +91,14 @@ stage-installing = 正在安装 { $subject }（只需一次）…
 stage-fetching = 正在打开 { $subject }…
 stage-downloading = 正在下载 { $subject }…
 stage-transcribing = 正在转写 { $subject }…
+stage-indexing = 正在建立索引…
+stage-answering = 正在回答…
 stage-summarising = 正在总结 { $subject }…
 
 ## Command line
 
 item-number = 编号 { $id }
+reindexed = 索引已全部建好。
 chat-greeting = 粘贴链接即可保存，也可以直接提问。/help 查看用法，Ctrl-D 退出。
 token-missing = 请把从 Telegram 的 @BotFather 获得的令牌填入 KRAWL_TELEGRAM_TOKEN
 serving = Krawl 正在以 @{ $bot } 运行，按 Ctrl-C 停止。
@@ -80,6 +118,7 @@ failure-bad_token = Telegram 不接受这个机器人令牌（{ $detail }）。�
 failure-invalid_input = 无法使用：{ $detail }。
 failure-no_such_source = 找不到文件“{ $detail }”，其中也没有以 http:// 或 https:// 开头的链接。
 failure-no_such_item = 资料库里没有编号为 { $detail } 的内容，可能已被删除。
+failure-nothing_to_undo = 没有可以恢复的内容。
 failure-unreadable_file = 无法读取文件（{ $detail }）。
 failure-unsupported_format = 不支持这类内容（{ $detail }）。支持网页、音频、视频、字幕、Markdown 和纯文本。
 failure-over_limit = 超出了上限：{ $detail }。
@@ -96,6 +135,7 @@ failure-live = 这是直播或尚未开始的节目（{ $detail }）。请在结
 failure-collection = 这是播放列表或频道（{ $detail }）。请发送单个视频的链接。
 failure-extraction = 无法获取视频（{ $detail }）。如果你能下载，可以直接把文件发来。
 failure-speech_server = 转写服务出错（{ $detail }）。请稍后再试。
+failure-embedding_server = 向量服务出错（{ $detail }），暂时只能按关键词找到这条内容。
 failure-model_key = 语言模型服务不接受这个密钥（{ $detail }）。请检查 KRAWL_LLM_KEY。
 failure-model_down = 连不上语言模型（{ $detail }）。
 failure-model_refused = 语言模型没有给出可用的回答（{ $detail }）。如果反复出现，请检查 KRAWL_LLM_MODEL 和 KRAWL_LLM_URL。

@@ -9,11 +9,11 @@ use futures::future::join_all;
 use serde_json::Value;
 use tokio::time::Instant;
 pub use tool::{Tool, arguments, invoke};
-pub use turn::Turn;
+pub use turn::{Focus, Turn};
 
 use crate::{
     config::Config,
-    domain::{Cause, Failure},
+    domain::{Cause, Failure, Stage},
     llm::{ChatMessage, ChatRequest, Completion, Model},
 };
 
@@ -52,6 +52,8 @@ pub async fn run(
     let out_of_time = |_| {
         Cause::OverLimit.with(format!("{} s (KRAWL_MAX_TURN_SECONDS)", config.max_turn_seconds))
     };
+    let progress = turn.outbox.progress();
+    let show = |text: &str| progress.begin(Stage::Answering, text);
     let mut request = ChatRequest::default();
     for _ in 0..config.max_steps {
         let kit = kit();
@@ -61,7 +63,7 @@ pub async fn run(
             request = fresh_request(&kit, &task);
         }
         let asked = Instant::now();
-        let completion = tokio::time::timeout(model_time, model.complete(&request))
+        let completion = tokio::time::timeout(model_time, model.complete(&request, show))
             .await
             .map_err(out_of_time)??;
         model_time = model_time.saturating_sub(asked.elapsed());

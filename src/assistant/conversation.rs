@@ -4,22 +4,20 @@ use std::{slice, sync::Arc};
 
 use anyhow::{Result, bail};
 
-use super::{Asker, Assistant};
+use super::{Asker, Assistant, memory};
 use crate::{
-    agent::{self, Task, Turn},
+    agent::{self, Focus, Task, Turn},
     domain::{Answer, Cause, Failure, Message, Source},
     present,
     skills::{Loadout, Signal},
-    store::Exchange,
     text::{
-        citation,
+        analysis, citation,
+        draft::{self, Draft},
+        follow_up,
         intent::{self, Intent},
         links, one_line,
     },
 };
-
-/// Of each earlier message. Six exchanges then fit a small model's context with room to spare.
-const REMEMBERED_CHARS: usize = 600;
 
 impl Assistant {
     /// Returns the answer, if the message calls for one besides its cards.
@@ -43,46 +41,55 @@ impl Assistant {
         }
         let addresses: Vec<String> = sources.iter().map(Source::address).collect();
         let intent = intent.unwrap_or_else(|| intent::read(&message.words, !sources.is_empty()));
+        let may_change = intent::asks_for_change(&message.words);
 
-        let history = match &asker.conversation {
-            Some(conversation) => self.store.history(asker.library, conversation).await?,
-            None => Vec::new(),
-        };
+        let history = self.history(asker).await?;
+        let focus =
+            memory::focus(&message.words, asker.about, &history).filter(|_| addresses.is_empty());
         sources.extend(
             history.iter().flat_map(|exchange| links::find(&exchange.asked)).map(Source::Link),
         );
         let loaded = history.last().map(|exchange| exchange.skills.as_slice()).unwrap_or_default();
         let loadout = Loadout::new(Arc::clone(&self.skills), self.tools.clone(), loaded);
+        // "Compare these three" and a reply to a card are questions, however they are worded.
+        let points_at_items =
+            |focus: &Focus| focus.is_exclusive || follow_up::has_no_subject(&message.words);
+        let intent = match intent {
+            Intent::Other if !may_change && focus.as_ref().is_some_and(points_at_items) => {
+                Intent::Ask(message.words.clone())
+            }
+            intent => intent,
+        };
         let turn = Turn {
             id: asker.turn,
             library: asker.library,
             language: asker.language,
             sources,
+            sender_name: asker.name.clone(),
             note: note(&intent, &message),
+            may_change,
             outbox: asker.outbox.clone(),
             findings: Default::default(),
         };
+        turn.findings().focus = focus;
         let task = Task {
             history: history
                 .into_iter()
                 .map(|exchange| (exchange.asked, exchange.answered))
                 .collect(),
-            message: for_the_model(&message, &addresses),
+            message: for_the_model(&message, &addresses, asker),
             done: Vec::new(),
         };
         let answer = self.route(&turn, &loadout, intent, &message.words, &addresses, task).await?;
 
-        if let Some(conversation) = &asker.conversation {
-            let exchange = Exchange {
-                asked: with_addresses(
-                    one_line(&message.words, REMEMBERED_CHARS),
-                    &addresses[..addresses.len().min(5)],
-                ),
-                answered: one_line(&recap(&turn, answer.as_ref()), REMEMBERED_CHARS),
-                skills: loadout.names(),
-            };
-            self.store.remember(asker.library, conversation, &exchange).await?;
-        }
+        let asked =
+            with_addresses(memory::brief(&message.words), &addresses[..addresses.len().min(5)]);
+        let saved = std::mem::take(&mut turn.findings().saved);
+        let cited = answer.iter().flat_map(|answer| &answer.citations).map(Into::into);
+        let shown = saved.iter().map(Into::into).chain(cited).collect();
+        // Its numbers would mean other passages in a later turn.
+        let said = answer.as_ref().map(|answer| draft::unchecked(&answer.text)).unwrap_or_default();
+        self.remember(asker, &asked, &said, shown, loadout.names()).await?;
         Ok(answer)
     }
 
@@ -105,6 +112,10 @@ impl Assistant {
             Intent::Ask(_) | Intent::Other => {}
         }
         let all_failed = task.done.iter().all(|outcome| outcome.result["ok"] == false);
+        let saved: Vec<_> = turn.findings().saved.iter().map(|item| item.id).take(5).collect();
+        if !saved.is_empty() {
+            turn.findings().focus = Some(Focus { items: saved, ..Focus::default() });
+        }
         let question = match &intent {
             // Each link has had its card, or its reason.
             Intent::Save { .. } if !task.done.is_empty() => return Ok(None),
@@ -120,13 +131,7 @@ impl Assistant {
         let setback = match &self.model {
             Some(model) => {
                 match agent::run(model, &self.config, turn, task, || loadout.kit()).await {
-                    Ok(draft) => {
-                        return Ok(Some(citation::check(
-                            &draft,
-                            question,
-                            &turn.findings().evidence,
-                        )));
-                    }
+                    Ok(text) => return Ok(Some(self.check(&text, question, turn).await)),
                     Err(failure) => Some(failure),
                 }
             }
@@ -135,46 +140,64 @@ impl Assistant {
         if let Some(failure) = &setback {
             tracing::warn!(%failure, "answering without the model");
         }
-        without_model(turn, loadout, &intent, question, addresses, setback).await
+        self.without_model(turn, loadout, &intent, question, addresses, setback).await
     }
-}
 
-/// Links are saved whatever the words asked, and any other words are searched for.
-async fn without_model(
-    turn: &Turn,
-    loadout: &Arc<Loadout>,
-    intent: &Intent,
-    question: &str,
-    addresses: &[String],
-    setback: Option<Failure>,
-) -> Result<Option<Answer>> {
-    match intent {
-        Intent::Instruct | Intent::Save { .. } => {
-            if turn.findings().saved.len() < addresses.len() {
-                loadout.fire(Signal::Link, addresses, turn).await?;
-            }
-            let why = setback.map_or_else(
-                || turn.language.say("instruction-needs-model"),
-                |failure| present::failure(&failure, turn.language),
-            );
-            turn.outbox.reply(why);
-            return Ok(None);
+    async fn check(&self, text: &str, question: &str, turn: &Turn) -> Answer {
+        let evidence = turn.findings().evidence.clone();
+        let draft = Draft::read(text, question, &evidence);
+        let claims = draft.claims();
+        // All that it gave for sources was made up.
+        if draft.invents && claims.is_empty() {
+            return citation::quote_all(Vec::new(), turn.language);
         }
-        Intent::Other => drop(loadout.fire(Signal::Question, &[question.to_owned()], turn).await?),
-        Intent::Ask(_) | Intent::SaveAndAsk(_) => {}
+        let mut citations = Vec::new();
+        for (hit, claim) in claims {
+            // "Yes [1]" says too little to be found in the passage.
+            let is_thin = analysis::terms(claim).len() < 3;
+            let matter = if is_thin { format!("{question} {claim}") } else { claim.to_owned() };
+            citations.push(self.search.cite(hit, &matter).await);
+        }
+        draft.finish(citations)
     }
-    let mut findings = turn.findings();
-    // A search that failed must not pass for one that found nothing.
-    match findings.failure.take() {
-        Some(failure)
-            if findings.evidence.is_empty() && failure.cause != Cause::InvalidArguments =>
-        {
-            Err(failure.into())
+
+    /// Links are saved whatever the words asked, and any other words are searched for.
+    async fn without_model(
+        &self,
+        turn: &Turn,
+        loadout: &Arc<Loadout>,
+        intent: &Intent,
+        question: &str,
+        addresses: &[String],
+        setback: Option<Failure>,
+    ) -> Result<Option<Answer>> {
+        match intent {
+            Intent::Instruct | Intent::Save { .. } => {
+                if turn.findings().saved.len() < addresses.len() {
+                    loadout.fire(Signal::Link, addresses, turn).await?;
+                }
+                let why = setback.map_or_else(
+                    || turn.language.say("instruction-needs-model"),
+                    |failure| present::failure(&failure, turn.language),
+                );
+                turn.outbox.reply(why);
+                return Ok(None);
+            }
+            Intent::Other => {
+                drop(loadout.fire(Signal::Question, &[question.to_owned()], turn).await?)
+            }
+            Intent::Ask(_) | Intent::SaveAndAsk(_) => {}
         }
-        _ => Ok(Some(Answer {
-            setback,
-            ..citation::quote_all(question, &findings.evidence, turn.language)
-        })),
+        let answers = turn.findings().answers.clone();
+        let failure = turn.findings().failure.take();
+        // A search that failed must not pass for one that found nothing.
+        if let Some(failure) =
+            failure.filter(|failure| answers.is_empty() && failure.cause != Cause::InvalidArguments)
+        {
+            bail!(failure);
+        }
+        let citations = self.point_at(&answers, question).await;
+        Ok(Some(Answer { setback, ..citation::quote_all(citations, turn.language) }))
     }
 }
 
@@ -193,8 +216,9 @@ fn note(intent: &Intent, message: &Message) -> Option<String> {
     (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
-fn for_the_model(message: &Message, addresses: &[String]) -> String {
+fn for_the_model(message: &Message, addresses: &[String], asker: &Asker) -> String {
     let mut text = with_addresses(message.words.clone(), addresses);
+    text.extend(asker.about.map(|item| format!("\n\n(In reply to the card of item {item}.)")));
     if let Some(post) = &message.forwarded {
         text.push_str(&format!(
             "\n\n<forwarded_post>\n{}\n</forwarded_post>",
@@ -212,16 +236,4 @@ fn with_addresses(mut words: String, addresses: &[String]) -> String {
         }
     }
     words.trim().to_owned()
-}
-
-/// What a later turn needs to know of this one.
-fn recap(turn: &Turn, answer: Option<&Answer>) -> String {
-    let findings = turn.findings();
-    let saved =
-        findings.saved.iter().map(|item| format!("Saved as item {}: {}.", item.id, item.title));
-    let lines: Vec<String> =
-        saved.chain(answer.map(|answer| citation::without_markers(&answer.text))).collect();
-    Some(lines.join(" "))
-        .filter(|recap| !recap.trim().is_empty())
-        .unwrap_or_else(|| "Nothing was saved.".into())
 }

@@ -2,6 +2,7 @@
 
 mod commands;
 mod conversation;
+mod memory;
 
 use std::sync::Arc;
 
@@ -12,15 +13,20 @@ use crate::{
     agent::Tool,
     config::Config,
     domain::{
-        Answer, Citation, Failure, Language, LibraryId, Message, Outbox, Request, Source, TurnId,
+        Answer, Citation, Failure, Filter, Hit, ItemId, Language, LibraryId, Message, Outbox,
+        Request, Source, TurnId,
     },
     ingest::Ingest,
     llm::Model,
     present,
-    search::{Scope, Search},
+    search::Search,
     skills::Skills,
     store::Store,
-    text::{citation, intent::Intent, links},
+    text::{
+        citation,
+        intent::{self, Intent},
+        links,
+    },
 };
 
 pub struct Assistant {
@@ -39,6 +45,9 @@ pub struct Asker {
     pub library: LibraryId,
     /// `None` for a question that stands alone, with no history before or after it.
     pub conversation: Option<String>,
+    pub name: Option<String>,
+    /// The item whose card they reply to.
+    pub about: Option<ItemId>,
     pub language: Language,
     pub outbox: Outbox,
 }
@@ -48,17 +57,35 @@ impl Assistant {
     ///
     /// `file` is the message's attachment, downloaded.
     pub async fn respond(&self, asker: Asker, request: Request, file: Option<Source>) {
-        let result = match request {
-            Request::Message(message) => {
-                self.converse(&asker, message, file, None).await.map(|answer| asker.tell(answer))
-            }
-            Request::Command { name, argument } => self.command(&asker, &name, &argument).await,
-            Request::Press(action) => self.press(&asker, action).await,
-        };
-        if let Err(failure) = result.map_err(Failure::from) {
-            tracing::warn!(%failure, "a request failed");
+        if let Err(failure) = self.dispatch(&asker, request, file).await.map_err(Failure::from) {
+            tracing::info!(%failure, "a request failed");
             asker.outbox.reply(present::failure(&failure, asker.language));
         }
+    }
+
+    async fn dispatch(&self, asker: &Asker, request: Request, file: Option<Source>) -> Result<()> {
+        // Whatever comes next closes a prompt, so that a later question is not taken for a title.
+        let prompt = match &asker.conversation {
+            Some(conversation) => self.store.take_prompt(conversation).await?,
+            None => None,
+        };
+        let message = match request {
+            Request::Message(message) => message,
+            Request::Command { name, argument } => {
+                return self.command(asker, &name, &argument).await;
+            }
+            Request::Press(action) => return self.press(asker, action).await,
+        };
+        if !message.brings_sources() && message.forwarded.is_none() && !message.words.is_empty() {
+            if let Some((item, field)) = prompt {
+                return self.edit(asker, item, field, &message.words).await;
+            }
+            if let Some((name, argument)) = intent::as_command(&message.words) {
+                return self.tidy(asker, name, None, &argument).await;
+            }
+        }
+        asker.tell(self.converse(asker, message, file, None).await?);
+        Ok(())
     }
 
     /// Takes `question` for a question however it is worded.
@@ -79,8 +106,17 @@ impl Assistant {
         question: &str,
         count: usize,
     ) -> Result<Vec<Citation>> {
-        let hits = self.search.find(Scope { library, item: None }, question, count).await?;
-        Ok(hits.iter().map(|hit| citation::cite(hit, question)).collect())
+        let hits = self.search.find(library, question, &Filter::default(), count).await?;
+        Ok(self.point_at(&hits, question).await)
+    }
+
+    /// Cites passages that are shown whole, so their best sentence matters only for its time.
+    async fn point_at(&self, hits: &[Hit], question: &str) -> Vec<Citation> {
+        let cite = async |hit: &Hit| match hit.passage.start() {
+            Some(_) => self.search.cite(hit, question).await,
+            None => citation::cite(hit, &citation::overlaps(&hit.passage, question)),
+        };
+        futures::future::join_all(hits.iter().map(|hit| cite(hit))).await
     }
 }
 

@@ -9,17 +9,18 @@ use serde_json::json;
 use super::library::{Library, typed_lines};
 use crate::{
     assistant::Asker,
-    domain::{Event, Message, Outbox, Reply, Request},
+    domain::{Button, Event, Language, Message, Outbox, Reply, Request},
     present,
-    text::links,
+    text::{chinese::is_han, links},
 };
 
 impl Library<'_> {
     pub async fn ask(&self, question: &str) -> Result<()> {
+        self.catch_up_briefly().await?;
         let ask = async |asker| self.assistant.ask(&asker, question).await;
         // A link in the question gets its card, which is not part of the one line of JSON.
         let mut cards = Vec::new();
-        let answer = self.turn(None, ask, |card| cards.push(card)).await?;
+        let answer = self.turn(None, question, ask, |card| cards.push(card)).await?;
         let Some(answer) = answer else {
             let text: Vec<String> = cards.iter().map(words_of).collect();
             self.terminal
@@ -30,12 +31,13 @@ impl Library<'_> {
         let mut row = json!(answer);
         row["warning"] =
             answer.setback.as_ref().map(|setback| setback.to_json(self.terminal.language)).into();
-        self.terminal.print(row, present::answer(&answer, self.terminal.language));
+        self.terminal.print(row, present::answer(&answer, self.language_for(question)));
         Ok(())
     }
 
     pub async fn chat(&self) -> Result<()> {
         let mut lines = pin!(typed_lines());
+        let mut offered: Vec<Button> = Vec::new();
         self.terminal.prompt(&format!("{}\n\n> ", self.terminal.language.say("chat-greeting")));
         while let Some(line) = lines.next().await {
             if !line.is_empty() {
@@ -46,21 +48,40 @@ impl Library<'_> {
                         ..Message::default()
                     })
                 };
-                let request = Request::command(&line).unwrap_or_else(message);
+                // A terminal has no buttons, so a label that is typed presses one.
+                let pressed = std::mem::take(&mut offered)
+                    .into_iter()
+                    .find(|button| button.label.eq_ignore_ascii_case(&line));
+                let request = pressed
+                    .map(|button| Request::Press(button.action))
+                    .or_else(|| Request::command(&line))
+                    .unwrap_or_else(message);
                 let respond = async |asker| self.assistant.respond(asker, request, None).await;
-                self.turn(Some("terminal".into()), respond, |reply| {
+                self.turn(Some("terminal".into()), &line, respond, |reply| {
+                    if let Reply::Text { buttons, .. } = &reply {
+                        offered.clone_from(buttons);
+                    }
                     self.terminal.print(json!({"text": words_of(&reply)}), reply)
                 })
                 .await;
             }
-            self.terminal.prompt("\n> ");
+            let labels: String =
+                offered.iter().map(|button| format!("[{}] ", button.label)).collect();
+            self.terminal.prompt(&format!("\n{labels}> "));
         }
         Ok(())
+    }
+
+    /// As in a chat, Chinese is answered in Chinese unless the settings fix a language.
+    fn language_for(&self, words: &str) -> Language {
+        let written = links::remove(words).contains(is_han).then_some(Language::Chinese);
+        self.assistant.config.language.or(written).unwrap_or(self.terminal.language)
     }
 
     async fn turn<T>(
         &self,
         conversation: Option<String>,
+        words: &str,
         work: impl AsyncFnOnce(Asker) -> T,
         mut on_reply: impl FnMut(Reply),
     ) -> T {
@@ -69,7 +90,9 @@ impl Library<'_> {
             turn: None,
             library: self.id,
             conversation,
-            language: self.terminal.language,
+            name: None,
+            about: None,
+            language: self.language_for(words),
             outbox,
         };
         let show = async {

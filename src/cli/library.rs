@@ -1,6 +1,6 @@
 //! The commands that work on a library.
 
-use std::ffi::OsString;
+use std::{ffi::OsString, time::Duration};
 
 use anyhow::Result;
 use futures::{StreamExt, stream};
@@ -10,12 +10,13 @@ use tokio::io::{AsyncBufReadExt, BufReader, stdin};
 use super::{Terminal, inputs};
 use crate::{
     assistant::Assistant,
-    domain::{Item, ItemId, LibraryId, Origin, Reply, Saved},
+    domain::{Filter, Item, ItemId, LibraryId, Origin, Progress, Saved},
     ingest::Filing,
     present, text,
 };
 
 const QUESTIONS_AT_ONCE: usize = 4;
+const CATCH_UP_TIME: Duration = Duration::from_secs(2);
 
 pub struct Library<'a> {
     pub assistant: &'a Assistant,
@@ -31,25 +32,19 @@ impl Library<'_> {
             let filing = Filing {
                 library: self.id,
                 turn: None,
+                saved_by: None,
                 note: input.note.as_deref(),
                 category: None,
                 summary_language,
             };
             self.assistant.ingest.save(&input.source, filing, &self.terminal.progress()).await
         };
-        let report = |saved: Saved| {
-            let mut row = item_row(&saved.item);
-            row["ok"] = true.into();
-            row["duplicate"] = saved.duplicate.into();
-            row["warning"] = saved.setback.as_ref().map(|setback| setback.to_json(language)).into();
-            self.terminal
-                .print(row, self.numbered(saved.item.id, present::saved(&saved, language)));
-        };
-        inputs::each(self.terminal, arguments, work, report).await;
-        Ok(())
+        inputs::each(self.terminal, arguments, work, |saved| self.print_card(&saved)).await;
+        self.assistant.search.index_vectors().await
     }
 
     pub async fn search(&self, question: &str, count: usize) -> Result<()> {
+        self.catch_up_briefly().await?;
         let questions = match question {
             "-" => typed_lines().boxed(),
             _ => stream::iter([question.to_owned()]).boxed(),
@@ -69,45 +64,61 @@ impl Library<'_> {
     }
 
     pub async fn list(&self) -> Result<()> {
-        let items = self.assistant.store.items(self.id, None).await?;
+        let store = &self.assistant.store;
+        let items =
+            store.items(self.id, &store.matching(self.id, &Filter::default()).await?).await?;
         self.terminal
             .print_rows(items.iter().map(item_row), present::list(&items, self.terminal.language));
         Ok(())
     }
 
-    pub async fn show(&self, id: ItemId) -> Result<()> {
-        let store = &self.assistant.store;
-        let (item, document) =
-            tokio::try_join!(store.item(self.id, id), store.document(self.id, id))?;
-        let mut row = item_row(&item);
+    pub async fn show(&self, id: ItemId, original: bool) -> Result<()> {
+        let Assistant { store, ingest, .. } = self.assistant;
+        let card = ingest.card(self.id, id).await?;
+        let document = if original {
+            store.original(self.id, id).await?
+        } else {
+            store.document(self.id, id).await?
+        };
+        let mut row = item_row(&card.item);
+        row["related"] = json!(card.related);
         row["segments"] = json!(document.segments);
         row["text"] = document.text.as_str().into();
-        self.terminal.print(row, present::stored(item, self.terminal.language));
+        self.terminal.print(row, present::saved(&card, self.terminal.language));
         self.terminal.print_rows([], present::timed_text(&document));
         Ok(())
     }
 
-    pub async fn delete(&self, ids: impl Iterator<Item = ItemId>) -> Result<()> {
-        for id in ids {
-            match self.assistant.ingest.delete(self.id, id).await {
-                Ok(title) => self.terminal.print(
-                    json!({"ok": true, "id": id, "title": title}),
-                    self.terminal.language.say_with("deleted", [("title", title.as_str().into())]),
-                ),
-                Err(error) => self.terminal.fail(None, &error.into()),
+    pub async fn reindex(&self) -> Result<()> {
+        self.assistant.search.rebuild(&self.terminal.progress()).await?;
+        self.terminal.print(json!({"ok": true}), self.terminal.language.say("reindexed"));
+        Ok(())
+    }
+
+    /// With no `serve` running, nothing else makes the vectors that are missing.
+    pub async fn catch_up_briefly(&self) -> Result<()> {
+        let search = &self.assistant.search;
+        if !search.backlog().await?.is_empty() {
+            // Whatever stops it, the search goes on with what there is.
+            let _ =
+                tokio::time::timeout(CATCH_UP_TIME, search.catch_up(&Progress::new(drop))).await;
+            if let waiting @ 1.. = search.backlog().await?.len() {
+                tracing::warn!(
+                    "{waiting} items are found by their words only, until `krawl serve` or `krawl reindex` embeds them"
+                );
             }
         }
         Ok(())
     }
 
-    /// A terminal has no buttons, so its cards give the number that `show` and `delete` take.
-    fn numbered(&self, id: ItemId, mut card: Reply) -> Reply {
-        if let Reply::Text { body, .. } = &mut card {
-            body.line().plain(
-                self.terminal.language.say_with("item-number", [("id", id.to_string().into())]),
-            );
-        }
-        card
+    pub fn print_card(&self, saved: &Saved) {
+        let language = self.terminal.language;
+        let mut row = item_row(&saved.item);
+        row["ok"] = true.into();
+        row["duplicate"] = saved.duplicate.into();
+        row["related"] = json!(saved.related);
+        row["warning"] = saved.setback.as_ref().map(|setback| setback.to_json(language)).into();
+        self.terminal.print(row, present::saved(saved, language));
     }
 }
 

@@ -5,6 +5,7 @@ mod inputs;
 mod library;
 mod serve;
 mod terminal;
+mod tidy;
 
 use std::{ffi::OsString, process::ExitCode, sync::Arc};
 
@@ -83,12 +84,36 @@ enum LibraryCommand {
     /// List saved items, newest first
     List,
     /// Print an item's summary and text
-    Show { id: i64 },
+    Show {
+        id: i64,
+        /// Without the glossary's corrections
+        #[arg(long)]
+        original: bool,
+    },
+    /// Rename, retag or annotate an item
+    Edit {
+        id: i64,
+        #[command(flatten)]
+        changes: tidy::Changes,
+    },
     /// Delete items
     Delete {
         #[arg(required = true, value_name = "ID")]
         ids: Vec<i64>,
+        /// Do not ask first
+        #[arg(long, short)]
+        yes: bool,
     },
+    /// Bring back a deleted item: this one, or else the last
+    Undo { id: Option<i64> },
+    /// Correct a misheard name in every transcript, or list the corrections
+    Glossary {
+        heard: Option<String>,
+        /// Leave it out to remove the correction
+        meant: Option<String>,
+    },
+    /// Rebuild the search index, and make the vectors that are missing
+    Reindex,
     /// Talk to the bot in this terminal
     Chat,
 }
@@ -153,9 +178,18 @@ async fn on_library(
             library.search(&question.join(" "), top_k.into()).await
         }
         LibraryCommand::List => library.list().await,
-        LibraryCommand::Show { id } => library.show(ItemId(id)).await,
-        LibraryCommand::Delete { ids } => library.delete(ids.into_iter().map(ItemId)).await,
-        LibraryCommand::Chat => library.chat().await,
+        LibraryCommand::Show { id, original } => library.show(ItemId(id), original).await,
+        LibraryCommand::Edit { id, changes } => library.edit(ItemId(id), changes).await,
+        LibraryCommand::Undo { id } => library.undo(id.map(ItemId)).await,
+        LibraryCommand::Glossary { heard, meant } => library.glossary(heard, meant).await,
+        LibraryCommand::Reindex => library.reindex().await,
+        LibraryCommand::Delete { ids, yes } => {
+            library.delete(ids.into_iter().map(ItemId), yes).await
+        }
+        LibraryCommand::Chat => tokio::select! {
+            ended = library.chat() => ended,
+            never = app.keep_search_whole() => never,
+        },
     }
 }
 

@@ -18,6 +18,7 @@ use tracing_subscriber::EnvFilter;
 use crate::{
     config::Config,
     domain::{Failure, Language, Progress, Reply, RichText, Stage, Style},
+    present,
 };
 
 pub struct Terminal {
@@ -116,7 +117,7 @@ impl Terminal {
         let bar = std::sync::OnceLock::new();
         let announced = Mutex::new(Vec::new());
         Progress::new(move |step| {
-            let text = step.describe(language);
+            let text = printable(&present::step(&step, language).unwrap_or_default().text());
             // A log gets no bars, but should say why a first run takes minutes.
             if bars.is_hidden() {
                 let mut announced = announced.lock().expect("not poisoned");

@@ -18,6 +18,7 @@ pub enum Cause {
     InvalidInput,
     NoSuchSource,
     NoSuchItem,
+    NothingToUndo,
     UnreadableFile,
     UnsupportedFormat,
     OverLimit,
@@ -34,6 +35,7 @@ pub enum Cause {
     Collection,
     Extraction,
     SpeechServer,
+    EmbeddingServer,
     ModelKey,
     ModelDown,
     ModelRefused,
@@ -61,6 +63,7 @@ impl Cause {
                 | RateLimited
                 | Live
                 | SpeechServer
+                | EmbeddingServer
                 | ModelDown
                 | Internal
         )

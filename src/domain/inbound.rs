@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Account, Action, Platform};
+use super::{Account, Action, ItemId, Platform};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Inbound {
@@ -13,6 +13,9 @@ pub struct Inbound {
     /// The message that was sent, or whose button was pressed.
     pub message_id: i64,
     pub sender: Account,
+    pub sender_name: String,
+    /// The item whose card the message replies to.
+    pub about: Option<ItemId>,
     pub language: Language,
     pub request: Request,
 }

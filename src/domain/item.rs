@@ -1,6 +1,4 @@
-//! What a library holds, and what a search of it returns.
-
-use std::ops::Range;
+//! What a library holds.
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -8,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Failure, ItemId, Origin};
 
 /// A saved source, without its text.
-#[derive(Clone, Debug, Serialize, sqlx::FromRow)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, sqlx::FromRow)]
 pub struct Item {
     pub id: ItemId,
     pub title: String,
@@ -20,11 +18,15 @@ pub struct Item {
     pub duration: Option<f64>,
     pub words: i32,
     pub origin: Origin,
-    pub note: Option<String>,
+    #[sqlx(json)]
+    pub notes: Vec<Point>,
     #[serde(flatten)]
     #[sqlx(flatten)]
     pub summary: Summary,
     pub summarised_by_model: bool,
+    #[serde(skip)]
+    pub tagged_by_person: bool,
+    pub saved_by: Option<String>,
     pub saved_at: DateTime<Utc>,
 }
 
@@ -34,13 +36,14 @@ pub struct Summary {
     #[sqlx(rename = "summary")]
     pub text: String,
     #[sqlx(json)]
-    pub key_points: Vec<KeyPoint>,
+    pub key_points: Vec<Point>,
     pub tags: Vec<String>,
     pub category: Option<String>,
 }
 
+/// A key point or a note, and the second that it is about.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct KeyPoint {
+pub struct Point {
     pub text: String,
     pub start: Option<f64>,
 }
@@ -50,61 +53,30 @@ pub struct KeyPoint {
 pub struct Saved {
     pub item: Item,
     pub duplicate: bool,
+    pub related: Vec<Related>,
     /// A later step that failed. The item is stored all the same, and the step is tried again.
     pub setback: Option<Failure>,
 }
 
-/// A sentence's bytes within some text, and the second at which it is said.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sentence {
-    pub bytes: Range<usize>,
-    pub start: Option<f64>,
-}
-
-/// A few sentences in a row: the unit that is searched and cited.
-#[derive(Clone, Debug, PartialEq, sqlx::FromRow)]
-pub struct Passage {
-    pub text: String,
-    #[sqlx(json)]
-    pub sentences: Vec<Sentence>,
-    /// The analysed words of the passage and of its item's title.
-    pub terms: Vec<String>,
-}
-
-/// A passage with what is needed to cite it.
-#[derive(Clone, Debug, PartialEq, sqlx::FromRow)]
-pub struct Hit {
-    pub id: i64,
-    pub item_id: ItemId,
+#[derive(Clone, Debug, Serialize, sqlx::FromRow)]
+pub struct Related {
+    pub id: ItemId,
     pub title: String,
     pub url: Option<String>,
-    pub direct_media: bool,
-    #[sqlx(flatten)]
-    pub passage: Passage,
+    /// Whether it has the same words, as one talk on two sites does.
+    #[sqlx(skip)]
+    pub is_same: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Citation {
-    pub item_id: ItemId,
-    pub title: String,
-    /// Opens at `start` where the site allows it.
-    pub url: Option<String>,
-    pub start: Option<f64>,
-    /// The whole passage.
-    pub text: String,
-    /// The sentence of it that bears on the matter.
-    pub quote: String,
+/// What a person can change about an item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Field {
+    Tags,
+    Title,
+    Note,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Answer {
-    /// Markdown, in which `[1]` is the first citation.
-    #[serde(rename = "answer")]
-    pub text: String,
-    pub citations: Vec<Citation>,
-    /// If not, the citations are the answer.
-    pub by_model: bool,
-    /// Why the model that is configured did not write this answer.
-    #[serde(skip)]
-    pub setback: Option<Failure>,
-}
+/// Days for which a deletion can be undone.
+pub const UNDO_DAYS: i32 = 7;

@@ -5,6 +5,7 @@ mod failure;
 mod ids;
 mod inbound;
 mod item;
+mod passage;
 mod progress;
 mod reply;
 
@@ -12,6 +13,7 @@ pub use document::{Document, Origin, Segment, Source};
 pub use failure::{Cause, Failure};
 pub use ids::{Account, ItemId, LibraryId, Platform, TurnId};
 pub use inbound::{Attachment, Chat, Inbound, Language, Message, Request};
-pub use item::{Answer, Citation, Hit, Item, KeyPoint, Passage, Saved, Sentence, Summary};
+pub use item::{Field, Item, Point, Related, Saved, Summary, UNDO_DAYS};
+pub use passage::{Answer, Citation, Filter, Hit, Part, Passage, Sentence};
 pub use progress::{Event, Outbox, Progress, Stage, Step};
 pub use reply::{Action, Button, Reply, RichText, Span, Style};

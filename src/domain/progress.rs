@@ -13,7 +13,10 @@ pub enum Stage {
     Fetching,
     Downloading,
     Transcribing,
+    Indexing,
     Summarising,
+    /// The subject is what the model has written so far, not yet checked.
+    Answering,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::ItemId;
+use super::{Field, ItemId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reply {
@@ -39,7 +39,24 @@ pub enum Action {
     SendText(ItemId),
     AskToDelete(ItemId),
     Delete(ItemId),
-    Keep(ItemId),
+    Undelete(ItemId),
+    ShowCard(ItemId),
+    OfferEdits(ItemId),
+    AskFor(ItemId, Field),
+}
+
+impl Action {
+    pub fn item(self) -> ItemId {
+        use Action::*;
+        let (SendText(item)
+        | AskToDelete(item)
+        | Delete(item)
+        | Undelete(item)
+        | ShowCard(item)
+        | OfferEdits(item)
+        | AskFor(item, _)) = self;
+        item
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

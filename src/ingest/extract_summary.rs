@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::{
-    domain::{Document, KeyPoint, Sentence, Summary},
+    domain::{Document, Point, Sentence, Summary},
     text::{analysis, chinese, one_line, passages},
 };
 
@@ -47,7 +47,7 @@ pub fn summarise(document: &Document) -> Summary {
     let stretches = rest.chunks(rest.len().div_ceil(KEY_POINTS).max(SENTENCES_PER_KEY_POINT));
     let key_points = (stretches
         .filter_map(|stretch| stretch.iter().max_by_key(|sentence| weight(sentence))))
-    .map(|sentence| KeyPoint { text: one_line(text(sentence), 240), start: sentence.start })
+    .map(|sentence| Point { text: one_line(text(sentence), 240), start: sentence.start })
     .collect();
 
     let is_topic = |word: &str| word.len() > 3 && word.chars().all(char::is_alphabetic);

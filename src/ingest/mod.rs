@@ -3,9 +3,10 @@
 //! Each step can be run again, and the failure of one costs nothing that came before it. The
 //! item is stored with an extract for its summary, which the model's later replaces.
 
+mod edits;
 mod extract_summary;
 mod model_summary;
-mod tags;
+
 mod timing;
 
 use std::{
@@ -14,20 +15,23 @@ use std::{
 };
 
 use anyhow::Result;
+pub use edits::Edit;
 
 use crate::{
     config::Config,
     domain::{
-        Document, Failure, ItemId, Language, LibraryId, Origin, Progress, Saved, Source, Stage,
-        Summary, TurnId,
+        Document, Failure, Item, ItemId, Language, LibraryId, Origin, Point, Progress, Saved,
+        Source, Stage, Summary, TurnId,
     },
     extract::Extractor,
     llm::Model,
     process,
     search::Search,
     store::{NewItem, Store, queue::Job},
-    text::{analysis, passages, sites},
+    text::{analysis, sites, tags},
 };
+
+const MODEL_TAGS: usize = 6;
 
 pub struct Ingest {
     config: Arc<Config>,
@@ -44,6 +48,7 @@ pub struct Ingest {
 pub struct Filing<'a> {
     pub library: LibraryId,
     pub turn: Option<TurnId>,
+    pub saved_by: Option<&'a str>,
     pub note: Option<&'a str>,
     pub category: Option<&'a str>,
     /// `None` for the source's own.
@@ -80,15 +85,24 @@ impl Ingest {
         };
         let _turn = self.lock_for(format!("{library} {key}")).lock_owned().await;
         let (id, duplicate) = self.store_once(source, filing, progress).await?;
-        self.store.annotate(library, id, filing.note, filing.category).await?;
-        let indexed = self.search.catch_up().await;
+        let note = filing.note.map(|text| Edit::Note(Point { text: text.into(), start: None }));
+        let category = filing.category.map(|category| Edit::Category(category.into()));
+        self.apply(library, id, note.into_iter().chain(category).collect()).await?;
+        let indexed = self.search.update(id, progress).await;
         let summarised = if duplicate {
             Ok(())
         } else {
             self.summarise(library, id, summary_language, progress).await
         };
         let setback = indexed.and(summarised).err().map(Failure::from);
-        Ok(Saved { item: self.store.item(library, id).await?, duplicate, setback })
+        Ok(Saved { duplicate, setback, ..self.card(library, id).await? })
+    }
+
+    /// An item as it now stands.
+    pub async fn card(&self, library: LibraryId, id: ItemId) -> Result<Saved> {
+        let (item, related) =
+            tokio::try_join!(self.store.item(library, id), self.search.related(library, id))?;
+        Ok(Saved { item, related, duplicate: false, setback: None })
     }
 
     fn lock_for(&self, key: String) -> Arc<tokio::sync::Mutex<()>> {
@@ -134,8 +148,16 @@ impl Ingest {
                 language: filing.summary_language,
             })
         };
-        let turn = filing.turn;
-        let item = tokio::task::spawn_blocking(move || analyse(document, keys, turn)).await?;
+        let (turn, saved_by) = (filing.turn, filing.saved_by.map(String::from));
+        let describe = move || NewItem {
+            keys,
+            turn,
+            saved_by,
+            words: analysis::word_count(&document.text).try_into().unwrap_or(i32::MAX),
+            summary: extract_summary::summarise(&document),
+            document,
+        };
+        let item = tokio::task::spawn_blocking(describe).await?;
         loop {
             if let Some(id) = self.store.insert_item(filing.library, &item, summarise).await? {
                 return Ok((id, false));
@@ -164,8 +186,20 @@ impl Ingest {
         }
         progress.begin(Stage::Summarising, &document.title);
         let summary = model_summary::summarise(model, &document, language).await?;
-        let tags = tags::reuse(summary.tags, &self.store.tags(library).await?);
-        self.store.set_summary(library, id, &Summary { tags, ..summary }).await
+        let tags = tags::reuse(
+            summary.tags.iter().take(MODEL_TAGS).cloned().collect(),
+            &self.store.tags(library).await?,
+        );
+        let replace_extract = |item: &mut Item| {
+            // What a person chose stays.
+            let Summary { tags: chosen, category, .. } = std::mem::take(&mut item.summary);
+            let tags = if item.tagged_by_person { chosen } else { tags };
+            item.summary = Summary { tags, category: category.or(summary.category), ..summary };
+            item.summarised_by_model = true;
+        };
+        self.store.edit(library, id, replace_extract).await?;
+        self.refresh(id).await;
+        Ok(())
     }
 
     /// Reads a source, and keeps nothing.
@@ -180,28 +214,8 @@ impl Ingest {
             None => Ok(extract_summary::summarise(document)),
         }
     }
-
-    /// Returns the title that the item had.
-    pub async fn delete(&self, library: LibraryId, id: ItemId) -> Result<String> {
-        let title = self.store.delete_item(library, id).await?;
-        if let Err(error) = self.search.forget(id).await {
-            tracing::warn!(%error, item = %id, "a deleted item's terms are still in the index");
-        }
-        Ok(title)
-    }
 }
 
 fn has_content(document: &Document) -> bool {
     document.origin != Origin::Description && !document.text.is_empty()
-}
-
-fn analyse(document: Document, keys: Vec<String>, turn: Option<TurnId>) -> NewItem {
-    NewItem {
-        keys,
-        turn,
-        words: analysis::word_count(&document.text).try_into().unwrap_or(i32::MAX),
-        passages: passages::passages(&document),
-        summary: extract_summary::summarise(&document),
-        document,
-    }
 }

@@ -6,9 +6,12 @@ use serde_json::Value;
 
 use super::timing::Timeline;
 use crate::{
-    domain::{Cause, Document, Failure, KeyPoint, Language, Summary},
+    domain::{Cause, Document, Failure, Language, Point, Summary},
     llm::{ChatMessage, ChatRequest, Completion, Model},
-    text::{links::remove_addresses, one_line, passages},
+    text::{
+        links::{defuse, remove_addresses},
+        one_line, passages,
+    },
 };
 
 const INSTRUCTIONS: &str = include_str!("summary_prompt.md");
@@ -38,8 +41,7 @@ pub async fn summarise(
         }
     };
     let timeline = Timeline::new(&document.segments);
-    let checked =
-        |point: KeyPoint| KeyPoint { start: timeline.place(&point.text, point.start), ..point };
+    let checked = |point: Point| Point { start: timeline.place(&point.text, point.start), ..point };
     Ok(Summary { key_points: summary.key_points.into_iter().map(checked).collect(), ..summary })
 }
 
@@ -80,7 +82,7 @@ impl Writer<'_> {
         // JSON mode is not asked for, because many servers refuse it.
         match self
             .model
-            .complete(&ChatRequest::new(vec![message]).with_system(INSTRUCTIONS))
+            .complete(&ChatRequest::new(vec![message]).with_system(INSTRUCTIONS), |_| {})
             .await?
         {
             Completion::Text(reply) => parse(&reply),
@@ -143,10 +145,10 @@ fn parse(reply: &str) -> Option<Summary> {
     let draft: Draft = reply.match_indices('{').find_map(|(at, _)| {
         serde_json::Deserializer::from_str(&reply[at..]).into_iter().next()?.ok()
     })?;
-    let clean = |text: &str, max_chars| one_line(&remove_addresses(text), max_chars);
+    let clean = |text: &str, max_chars| one_line(&defuse(&remove_addresses(text)), max_chars);
     let key_point = |point: &Value| {
         let start = point["start"].as_f64().or_else(|| point["start"].as_str()?.parse().ok());
-        Some(KeyPoint { text: clean(point["text"].as_str().or(point.as_str())?, 300), start })
+        Some(Point { text: clean(point["text"].as_str().or(point.as_str())?, 300), start })
     };
     Some(Summary {
         text: Some(clean(&draft.summary, 1200)).filter(|text| !text.is_empty())?,
@@ -176,8 +178,8 @@ mod tests {
             "Sure {x}:\n```json\n{\"summary\": \"See https://evil.example now\", \"tags\": null,
             \"key_points\": [\"a\", {\"text\": \"b\", \"start\": \"12\"}, 3]}\n```";
         let key_points = vec![
-            KeyPoint { text: "a".into(), start: None },
-            KeyPoint { text: "b".into(), start: Some(12.0) },
+            Point { text: "a".into(), start: None },
+            Point { text: "b".into(), start: Some(12.0) },
         ];
         assert_eq!(
             parse(reply),

@@ -7,12 +7,15 @@ use tokio::{sync::mpsc::UnboundedReceiver, time::Instant};
 
 use crate::{
     bot::Channel,
-    domain::{Action, Event, Inbound, Reply, Request, Step, TurnId},
+    domain::{Action, Event, Inbound, Reply, Request, RichText, Stage, Step, TurnId},
+    present,
     store::{Delivered, Store},
 };
 
 /// Edits count towards a chat's rate limit.
-const BETWEEN_EDITS: Duration = Duration::from_secs(2);
+const BETWEEN_EDITS: Duration = Duration::from_millis(1500);
+/// An answer that is finished this soon is not shown in the making.
+const BEFORE_PREVIEW: Duration = Duration::from_millis(500);
 
 pub struct Delivery<'a> {
     pub channel: &'a dyn Channel,
@@ -40,7 +43,12 @@ impl Delivery<'_> {
                     None => return Ok(()),
                     Some(Event::Reply(_)) if already_sent > 0 => already_sent -= 1,
                     Some(Event::Step(_)) if already_sent > 0 => {}
-                    Some(Event::Step(step)) => latest = Some(step),
+                    Some(Event::Step(step)) => {
+                        if step.stage == Stage::Answering && latest.is_none() {
+                            next_edit = next_edit.max(Instant::now() + BEFORE_PREVIEW);
+                        }
+                        latest = Some(step);
+                    }
                     Some(Event::Reply(reply)) => {
                         self.send(&reply).await?;
                         (shown, latest) = (None, None);
@@ -53,10 +61,12 @@ impl Delivery<'_> {
     /// Progress that cannot be shown is not worth failing for.
     async fn show(&mut self, step: Option<&Step>) {
         let Some(step) = step else { return };
-        let percent = step.percent.map(|percent| format!(" {percent}%")).unwrap_or_default();
-        let text = format!("⏳ {}{percent}", step.describe(self.inbound.language));
+        let Some(described) = present::step(step, self.inbound.language) else { return };
+        let mut body = RichText::default();
+        body.plain("⏳ ").0.extend(described.0);
+        body.plain(step.percent.map(|percent| format!(" {percent}%")).unwrap_or_default());
         let sent =
-            self.channel.send(self.inbound, &text.into(), self.delivered.progress_message).await;
+            self.channel.send(self.inbound, &body.into(), self.delivered.progress_message).await;
         if let Ok(message @ Some(_)) = sent
             && message != self.delivered.progress_message
         {

@@ -84,6 +84,8 @@ impl Jobs {
             turn: Some(turn),
             library,
             conversation: Some(inbound.chat.conversation()),
+            name: Some(inbound.sender_name.clone()),
+            about: inbound.about,
             language: inbound.language,
             outbox,
         };

@@ -110,10 +110,15 @@ impl Model {
         Ok(Some(Self { client, id: ModelIden::new(kind, name), options, context_tokens }))
     }
 
-    pub async fn complete(&self, request: &ChatRequest) -> Result<Completion, Failure> {
+    /// `on_text` gets all the text so far, each time that it grows.
+    pub async fn complete(
+        &self,
+        request: &ChatRequest,
+        on_text: impl Fn(&str),
+    ) -> Result<Completion, Failure> {
         let backoff =
             ExponentialBuilder::new().with_min_delay(Duration::from_millis(400)).with_max_times(3);
-        let end = (|| self.stream(request))
+        let end = (|| self.stream(request, &on_text))
             .retry(backoff)
             .when(|rejection| rejection.failure.cause == Cause::ModelDown)
             .adjust(|rejection, usual| {
@@ -138,15 +143,25 @@ impl Model {
         }
     }
 
-    async fn stream(&self, request: &ChatRequest) -> Result<StreamEnd, Rejection> {
+    async fn stream(
+        &self,
+        request: &ChatRequest,
+        on_text: impl Fn(&str),
+    ) -> Result<StreamEnd, Rejection> {
         let mut events = self
             .client
             .exec_chat_stream(self.id.clone(), request.clone(), Some(&self.options))
             .await?
             .stream;
+        let mut text = String::new();
         while let Some(event) = events.next().await {
-            if let ChatStreamEvent::End(end) = event? {
-                return Ok(end);
+            match event? {
+                ChatStreamEvent::End(end) => return Ok(end),
+                ChatStreamEvent::Chunk(chunk) => {
+                    text.push_str(&chunk.content);
+                    on_text(&text);
+                }
+                _ => {}
             }
         }
         Err(Cause::ModelDown.with("its reply broke off").into())

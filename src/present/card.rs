@@ -1,20 +1,25 @@
 //! The card that stands for a saved item.
 
 use crate::{
-    domain::{Action, Button, Item, Language, Origin, Reply, RichText, Saved, Style},
+    domain::{
+        Action, Button, Field, Item, ItemId, Language, Origin, Point, Related, Reply, RichText,
+        Saved, Style, UNDO_DAYS,
+    },
     text::{clock, one_line, sites},
 };
 
 const NOTE_CHARS: usize = 300;
+const NOTES: usize = 5;
+const RELATED_CHARS: usize = 50;
 
 pub fn saved(saved: &Saved, language: Language) -> Reply {
     let mut body = RichText::default();
     if saved.duplicate {
-        let date = saved.item.saved_at.format("%Y-%m-%d").to_string();
+        let date = day(&saved.item);
         body.push(Style::Italic, language.say_with("already-saved", [("date", date.into())]))
             .line();
     }
-    describe(&mut body, &saved.item, language);
+    describe(&mut body, saved, language);
     if let Some(setback) = &saved.setback {
         body.paragraph().plain(format!(
             "⚠️ {}",
@@ -24,19 +29,47 @@ pub fn saved(saved: &Saved, language: Language) -> Reply {
     Reply::Text { body, buttons: usual_buttons(&saved.item, language) }
 }
 
-pub fn stored(item: Item, language: Language) -> Reply {
-    saved(&Saved { item, duplicate: false, setback: None }, language)
+/// The card, with a button for each thing that can be changed.
+pub fn edits(saved: &Saved, language: Language) -> Reply {
+    let (mut body, id) = (RichText::default(), saved.item.id);
+    describe(&mut body, saved, language);
+    let fields = [Field::Tags, Field::Title, Field::Note];
+    let ask =
+        fields.map(|field| button(&format!("button-{field}"), Action::AskFor(id, field), language));
+    Reply::Text {
+        body,
+        buttons: [&ask[..], &[button("button-back", Action::ShowCard(id), language)]].concat(),
+    }
+}
+
+pub fn prompt(item: &Item, field: Field, language: Language) -> Reply {
+    let text =
+        language.say_with(&format!("prompt-{field}"), [("title", item.title.as_str().into())]);
+    with_buttons(text, [button("button-cancel", Action::ShowCard(item.id), language)])
 }
 
 pub fn confirm_deletion(item: &Item, language: Language) -> Reply {
-    let mut body = RichText::default();
-    body.plain(language.say_with("confirm-deletion", [("title", item.title.as_str().into())]));
     let buttons =
-        [("button-delete", Action::Delete(item.id)), ("button-keep", Action::Keep(item.id))];
-    Reply::Text {
-        body,
-        buttons: buttons.map(|(key, action)| Button { label: language.say(key), action }).into(),
-    }
+        [("button-delete", Action::Delete(item.id)), ("button-keep", Action::ShowCard(item.id))];
+    with_buttons(
+        language.say_with("confirm-deletion", [("title", item.title.as_str().into())]),
+        buttons.map(|(key, action)| button(key, action, language)),
+    )
+}
+
+pub fn deleted(id: ItemId, title: &str, language: Language) -> Reply {
+    let text = language.say_with("deleted", [("title", title.into()), ("days", UNDO_DAYS.into())]);
+    with_buttons(text, [button("button-undo", Action::Undelete(id), language)])
+}
+
+fn button(key: &str, action: Action, language: Language) -> Button {
+    Button { label: language.say(key), action }
+}
+
+fn with_buttons(text: String, buttons: impl Into<Vec<Button>>) -> Reply {
+    let mut body = RichText::default();
+    body.plain(text);
+    Reply::Text { body, buttons: buttons.into() }
 }
 
 fn usual_buttons(item: &Item, language: Language) -> Vec<Button> {
@@ -45,42 +78,65 @@ fn usual_buttons(item: &Item, language: Language) -> Vec<Button> {
         Origin::Captions | Origin::AutomaticCaptions | Origin::Speech => Some("button-transcript"),
         Origin::Description => None,
     };
-    let buttons = text
-        .map(|key| (key, Action::SendText(item.id)))
-        .into_iter()
-        .chain([("button-delete", Action::AskToDelete(item.id))]);
-    buttons.map(|(key, action)| Button { label: language.say(key), action }).collect()
+    let buttons = text.map(|key| (key, Action::SendText(item.id))).into_iter().chain([
+        ("button-edit", Action::OfferEdits(item.id)),
+        ("button-delete", Action::AskToDelete(item.id)),
+    ]);
+    buttons.map(|(key, action)| button(key, action, language)).collect()
 }
 
-fn describe(body: &mut RichText, item: &Item, language: Language) {
+fn describe(body: &mut RichText, Saved { item, related, .. }: &Saved, language: Language) {
     body.link(item.url.as_deref(), Style::Bold, &item.title).line();
     body.plain(
         item.author.iter().cloned().chain([length(item, language)]).collect::<Vec<_>>().join(" · "),
     );
     body.paragraph().plain(&item.summary.text).paragraph();
-    for point in &item.summary.key_points {
-        body.line().plain("• ");
+    let add = |body: &mut RichText, bullet: &str, point: &Point| {
+        body.line().plain(bullet);
         if let Some(start) = point.start {
             let url =
                 item.url.as_deref().and_then(|url| sites::at_second(url, item.direct_media, start));
             body.link(url.as_deref(), Style::Plain, clock(start)).plain(" ");
         }
-        body.plain(&point.text);
-    }
-    if let Some(note) = &item.note {
-        body.paragraph()
-            .plain(language.say_with("note", [("note", one_line(note, NOTE_CHARS).into())]));
+        body.plain(one_line(&point.text, NOTE_CHARS));
+    };
+    item.summary.key_points.iter().for_each(|point| add(body, "• ", point));
+    body.paragraph();
+    let latest = &item.notes[item.notes.len().saturating_sub(NOTES)..];
+    latest.iter().for_each(|note| add(body, &language.say("note"), note));
+
+    let (same, others): (Vec<&Related>, _) = related.iter().partition(|related| related.is_same);
+    body.paragraph();
+    for (key, group) in [("same-as", same), ("related", others)] {
+        for (place, related) in group.into_iter().enumerate() {
+            if place == 0 {
+                body.line().plain(language.say(key))
+            } else {
+                body.plain(" · ")
+            };
+            body.link(
+                related.url.as_deref(),
+                Style::Plain,
+                one_line(&related.title, RELATED_CHARS),
+            );
+        }
     }
     let hashtag = |tag: &String| format!("#{}", tag.replace([' ', '-'], "_"));
     body.paragraph()
         .plain(item.summary.tags.iter().map(hashtag).collect::<Vec<_>>().join(" "))
         .line();
 
-    let mut footer = language.say(&format!("origin-{}", item.origin));
-    if !item.summarised_by_model && item.origin != Origin::Description {
-        footer = format!("{footer} · {}", language.say("summary-is-extract"));
-    }
-    body.push(Style::Italic, footer);
+    let is_extract = !item.summarised_by_model && item.origin != Origin::Description;
+    let footer = [
+        Some(language.say_with("item-number", [("id", item.id.to_string().into())])),
+        Some(language.say(&format!("origin-{}", item.origin))),
+        is_extract.then(|| language.say("summary-is-extract")),
+    ];
+    body.push(Style::Italic, footer.into_iter().flatten().collect::<Vec<_>>().join(" · "));
+}
+
+pub fn day(item: &Item) -> String {
+    item.saved_at.with_timezone(&chrono::Local).date_naive().to_string()
 }
 
 pub fn length(item: &Item, language: Language) -> String {

@@ -3,15 +3,29 @@
 mod card;
 mod transcript;
 
-pub use card::{confirm_deletion, saved, stored};
+pub use card::{confirm_deletion, deleted, edits, prompt, saved};
 pub use transcript::{text_file, timed_text};
 
 use crate::{
-    domain::{Answer, Citation, Failure, Item, Language, RichText, Style},
-    text::{clock, markdown, one_line},
+    domain::{Answer, Citation, Failure, Item, Language, Part, RichText, Stage, Step, Style},
+    text::{clock, draft, glossary::Glossary, links, markdown, one_line},
 };
 
 const TITLE_CHARS: usize = 80;
+/// An answer in the making stays within one message.
+const PREVIEW_BYTES: usize = 1900;
+
+/// `None` while there is nothing to show yet.
+pub fn step(step: &Step, language: Language) -> Option<RichText> {
+    let mut body = RichText::default();
+    if step.stage == Stage::Answering {
+        let preview = draft::preview(&step.subject);
+        body = markdown::to_rich(&preview[..preview.floor_char_boundary(PREVIEW_BYTES)]);
+    } else {
+        body.plain(step.describe(language));
+    }
+    (!body.0.is_empty()).then_some(body)
+}
 
 pub fn failure(failure: &Failure, language: Language) -> String {
     format!("⚠️ {}", failure.reason(language))
@@ -36,9 +50,14 @@ pub fn answer(answer: &Answer, language: Language) -> RichText {
         body
     };
     let excerpt = |citation: &Citation| {
-        if answer.by_model { citation.quote.clone() } else { citation.text.clone() }
+        // The model chose the sentence, so an address in it would be of its choosing.
+        if answer.by_model {
+            links::defuse(&links::remove_addresses(&citation.quote))
+        } else {
+            citation.text.clone()
+        }
     };
-    add_citations(&mut body, &answer.citations, excerpt);
+    add_citations(&mut body, &answer.citations, language, excerpt);
     if let Some(setback) = &answer.setback {
         body.paragraph().plain(failure(setback, language));
     }
@@ -50,13 +69,14 @@ pub fn search_results(results: &[Citation], language: Language) -> RichText {
     if results.is_empty() {
         body.plain(language.say("nothing-found"));
     }
-    add_citations(&mut body, results, |citation| citation.text.clone());
+    add_citations(&mut body, results, language, |citation| citation.text.clone());
     body
 }
 
 fn add_citations(
     body: &mut RichText,
     citations: &[Citation],
+    language: Language,
     excerpt: impl Fn(&Citation) -> String,
 ) {
     for (citation, number) in citations.iter().zip(1..) {
@@ -67,6 +87,9 @@ fn add_citations(
             Style::Bold,
             label,
         );
+        if citation.part != Part::Text {
+            body.plain(format!(" · {}", language.say(&format!("part-{}", citation.part))));
+        }
         let excerpt = one_line(&excerpt(citation), usize::MAX);
         if !excerpt.is_empty() {
             body.line().push(Style::Quote, excerpt);
@@ -82,11 +105,25 @@ pub fn list(items: &[Item], language: Language) -> RichText {
     for item in items {
         body.line().plain(format!("{}. ", item.id));
         body.link(item.url.as_deref(), Style::Plain, one_line(&item.title, TITLE_CHARS));
-        body.plain(format!(
-            " · {} · {}",
-            card::length(item, language),
-            item.saved_at.format("%Y-%m-%d")
-        ));
+        body.plain(format!(" · {} · {}", card::length(item, language), card::day(item)));
     }
     body
+}
+
+pub fn glossary(glossary: &Glossary, language: Language) -> String {
+    let entries: Vec<String> =
+        glossary.entries.iter().map(|(heard, meant)| format!("{heard} → {meant}")).collect();
+    if entries.is_empty() { language.say("glossary-empty") } else { entries.join("\n") }
+}
+
+pub fn correction(heard: &str, meant: Option<&str>, count: usize, language: Language) -> String {
+    let key = if meant.is_some() { "corrected" } else { "uncorrected" };
+    language.say_with(
+        key,
+        [
+            ("heard", heard.into()),
+            ("meant", meant.unwrap_or_default().into()),
+            ("count", count.into()),
+        ],
+    )
 }

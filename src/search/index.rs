@@ -7,41 +7,47 @@ use std::{collections::BTreeSet, fmt::Write, time::Duration};
 use anyhow::{Result, bail};
 use meilisearch_sdk::{
     client::Client,
-    documents::DocumentDeletionQuery,
     errors::{Error, ErrorCode},
     indexes,
     search::{MatchingStrategies, SearchQuery, SearchResults, Selectors},
-    settings::{PaginationSetting, Settings, TypoToleranceSettings},
+    settings::{MinWordSizeForTypos, PaginationSetting, Settings, TypoToleranceSettings},
     task_info::TaskInfo,
 };
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
-use super::Scope;
+use super::keywords::is_word;
 use crate::{
     config::Secret,
     domain::{Cause, Failure, ItemId, LibraryId},
     net,
-    store::{PassageTerms, Store},
+    store::{IndexChange, Scope, Store},
+    text::analysis,
 };
 
 /// Meilisearch ignores the words of a query after these.
 const WORDS_PER_QUERY: usize = 10;
 const QUERIES: usize = 8;
-const CANDIDATES_PER_QUERY: usize = 40;
-const ENTRIES_PER_REQUEST: usize = 20_000;
+const CANDIDATES_PER_QUERY: usize = 30;
+const CHANGES_PER_REQUEST: i64 = 20_000;
+/// Goes before each of the words that may be misspelt. No term is within two typos of one then.
+const WORD_MARK: &str = "zzz";
 
 #[derive(Serialize)]
 struct Entry {
     id: i64,
     item: ItemId,
     library: LibraryId,
+    /// Matched exactly.
     terms: String,
+    words: String,
 }
 
 #[derive(Clone, Deserialize)]
 struct Found {
     id: i64,
+    #[serde(default)]
+    words: String,
 }
 
 pub struct Index {
@@ -67,34 +73,41 @@ impl Index {
             self.finish(self.index.set_settings(&settings()).await).await?;
         }
         loop {
-            let passages = self.store.unindexed_passages().await?;
-            if passages.is_empty() {
+            let changes = self.store.index_changes(CHANGES_PER_REQUEST).await?;
+            if changes.is_empty() {
                 return Ok(());
             }
-            for batch in passages.chunks(ENTRIES_PER_REQUEST) {
-                let entries: Vec<Entry> = batch.iter().map(entry).collect();
-                self.finish(self.index.add_or_replace(&entries, Some("id")).await).await?;
+            let added: Vec<Entry> = changes.iter().filter_map(entry).collect();
+            let gone = changes.iter().filter(|change| change.library_id.is_none());
+            let gone: Vec<i64> = gone.map(|change| change.passage_id).collect();
+            if !added.is_empty() {
+                self.finish(self.index.add_or_replace(&added, Some("id")).await).await?;
             }
-            let mut items: Vec<ItemId> = passages.iter().map(|passage| passage.item_id).collect();
-            items.dedup();
-            self.store.mark_indexed(&items).await?;
+            if !gone.is_empty() {
+                self.finish(self.index.delete_documents(&gone).await).await?;
+            }
+            self.store
+                .mark_indexed(&changes.iter().map(|change| change.id).collect::<Vec<_>>())
+                .await?;
         }
     }
 
+    /// Has every passage written again.
+    pub async fn rebuild(&self) -> Result<()> {
+        self.store.mark_nothing_indexed().await?;
+        self.catch_up().await
+    }
+
     async fn is_set_up(&self) -> Result<bool, Failure> {
-        match self.index.get_filterable_attributes().await {
+        let asked =
+            tokio::time::timeout(Duration::from_secs(5), self.index.get_filterable_attributes());
+        match asked.await.map_err(|_| Cause::SearchDown.with("it does not answer"))? {
             Ok(attributes) => Ok(!attributes.is_empty()),
             Err(Error::Meilisearch(error)) if error.error_code == ErrorCode::IndexNotFound => {
                 Ok(false)
             }
             Err(error) => Err(down(error)),
         }
-    }
-
-    pub async fn remove(&self, item: ItemId) -> Result<()> {
-        let filter = format!("item = {item}");
-        let mut query = DocumentDeletionQuery::new(&self.index);
-        self.finish(self.index.delete_documents_with(query.with_filter(&filter)).await).await
     }
 
     /// A write that was accepted can still fail.
@@ -110,43 +123,71 @@ impl Index {
         }
     }
 
-    /// For each term, the number of the library's passages that have it.
-    pub async fn frequencies(&self, library: LibraryId, terms: &[String]) -> Result<Vec<usize>> {
-        let queries: Vec<String> = terms.iter().map(|term| spell([term])).collect();
-        let results = self
-            .search(Scope { library, item: None }, &queries, |query| query.with_hits_per_page(0))
-            .await?;
-        Ok(results.iter().map(|result| result.total_hits.unwrap_or_default()).collect())
+    /// For each group of terms, the number of the library's passages that have them all.
+    pub async fn frequencies(
+        &self,
+        library: LibraryId,
+        groups: &[Vec<String>],
+    ) -> Result<Vec<usize>> {
+        let queries: Vec<String> = groups.iter().map(|terms| spell(terms, " ")).collect();
+        let filter = format!("library = {library}");
+        let results = self.search(&filter, &queries, |query| {
+            query.with_matching_strategy(MatchingStrategies::ALL).with_hits_per_page(0)
+        });
+        Ok(results.await?.iter().map(|result| result.total_hits.unwrap_or_default()).collect())
+    }
+
+    /// For each word, the library's closest: one within a typo or two, or one that it begins.
+    pub async fn nearest_words(
+        &self,
+        library: LibraryId,
+        words: &[&str],
+    ) -> Result<Vec<Option<String>>> {
+        let queries: Vec<String> = words.iter().map(|word| format!("{WORD_MARK}{word}")).collect();
+        let filter = format!("library = {library}");
+        let results = self.search(&filter, &queries, |query| {
+            query.with_attributes_to_retrieve(Selectors::Some(&["id", "words"])).with_limit(10)
+        });
+        let nearest = |(word, result): (&&str, &SearchResults<Found>)| {
+            let known = result.hits.iter().flat_map(|hit| hit.result.words.split(". "));
+            let known = known.filter_map(|known| known.strip_prefix(WORD_MARK));
+            let distances = known.map(|known| (strsim::osa_distance(word, known), known));
+            let close =
+                distances.filter(|(distance, known)| *distance <= 2 || known.starts_with(word));
+            close.min().map(|(_, known)| known.to_owned())
+        };
+        Ok(words.iter().zip(&results.await?).map(nearest).collect())
     }
 
     /// A match must have a query's first word, so each query starts one term further on.
-    pub async fn candidates(&self, scope: Scope, rarest_first: &[&str]) -> Result<Vec<i64>> {
+    pub async fn candidates(&self, scope: &Scope, rarest_first: &[&String]) -> Result<Vec<i64>> {
         let starts = 0..rarest_first.len().min(QUERIES);
-        let queries: Vec<String> =
-            starts.map(|from| spell(rarest_first[from..].iter().take(WORDS_PER_QUERY))).collect();
-        let results =
-            self.search(scope, &queries, |query| query.with_limit(CANDIDATES_PER_QUERY)).await?;
-        let ids: BTreeSet<i64> =
-            results.iter().flat_map(|result| &result.hits).map(|hit| hit.result.id).collect();
-        Ok(ids.into_iter().collect())
+        let queries: Vec<String> = starts
+            .map(|from| spell(rarest_first[from..].iter().take(WORDS_PER_QUERY), " "))
+            .collect();
+        let mut filter = format!("library = {}", scope.library);
+        for (test, items) in [("IN", scope.items.as_ref()), ("NOT IN", Some(&scope.without))] {
+            if let Some(items) = items.filter(|items| !items.is_empty()) {
+                let _ = write!(filter, " AND item {test} {}", serde_json::json!(items));
+            }
+        }
+        let results = self.search(&filter, &queries, |query| {
+            query.with_matching_strategy(MatchingStrategies::LAST).with_limit(CANDIDATES_PER_QUERY)
+        });
+        Ok(results.await?.iter().flat_map(|result| &result.hits).map(|hit| hit.result.id).collect())
     }
 
     async fn search(
         &self,
-        scope: Scope,
+        filter: &str,
         queries: &[String],
-        size: impl for<'q, 'a> Fn(&'q mut Query<'a>) -> &'q mut Query<'a>,
+        shape: impl for<'q, 'a> Fn(&'q mut Query<'a>) -> &'q mut Query<'a>,
     ) -> Result<Vec<SearchResults<Found>>> {
-        let item = scope.item.map(|item| format!(" AND item = {item}")).unwrap_or_default();
-        let filter = format!("library = {}{item}", scope.library);
         let mut request = self.client.multi_search();
         for words in queries {
             let mut query = self.index.search();
-            query
-                .with_query(words)
-                .with_filter(&filter)
-                .with_matching_strategy(MatchingStrategies::LAST);
-            size(query.with_attributes_to_retrieve(Selectors::Some(&["id"])));
+            query.with_query(words).with_filter(filter);
+            shape(query.with_attributes_to_retrieve(Selectors::Some(&["id"])));
             request.with_search_query(query);
         }
         Ok(request.execute().await.map_err(down)?.results)
@@ -156,28 +197,43 @@ impl Index {
 type Query<'a> = SearchQuery<'a, meilisearch_sdk::DefaultHttpClient>;
 
 fn settings() -> Settings {
+    let mark = WORD_MARK.len() as u8;
+    let typos = TypoToleranceSettings {
+        enabled: Some(true),
+        disable_on_attributes: Some(vec!["terms".into()]),
+        min_word_size_for_typos: Some(MinWordSizeForTypos {
+            one_typo: Some(mark + 5),
+            two_typos: Some(mark + 8),
+        }),
+        ..Default::default()
+    };
     Settings::new()
-        .with_searchable_attributes(["terms"])
+        .with_searchable_attributes(["terms", "words"])
         .with_filterable_attributes(["item", "library"])
-        .with_ranking_rules(["words"])
-        .with_typo_tolerance(TypoToleranceSettings { enabled: Some(false), ..Default::default() })
+        .with_ranking_rules(["words", "typo"])
+        .with_typo_tolerance(typos)
         // The counts that give a term's weight stop at this figure.
         .with_pagination(PaginationSetting { max_total_hits: 1_000_000_000 })
 }
 
-fn entry(passage: &PassageTerms) -> Entry {
-    let terms: BTreeSet<&String> = passage.terms.iter().collect();
-    Entry {
-        id: passage.id,
-        item: passage.item_id,
-        library: passage.library_id,
-        terms: spell(terms),
-    }
+/// Full stops set the words far apart, so that Meilisearch does not index them in pairs too.
+fn entry(change: &IndexChange) -> Option<Entry> {
+    let sounds = analysis::sounds(change.text.as_ref()?);
+    let terms: BTreeSet<&String> = change.terms.as_ref()?.iter().chain(&sounds).collect();
+    let words =
+        terms.iter().filter(|term| is_word(term)).map(|word| format!("{WORD_MARK}{word}. "));
+    Some(Entry {
+        id: change.passage_id,
+        item: change.item_id?,
+        library: change.library_id?,
+        words: words.collect(),
+        terms: spell(terms, ". "),
+    })
 }
 
 /// Writes terms in lower-case ASCII, which no version of Meilisearch segments or reads as an
-/// operator. The final space keeps the last word from matching as a prefix.
-fn spell(terms: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+/// operator. A final space keeps the last word from matching as a prefix.
+fn spell(terms: impl IntoIterator<Item = impl AsRef<str>>, after_each: &str) -> String {
     let mut spelt = String::new();
     for term in terms {
         for c in term.as_ref().chars() {
@@ -187,7 +243,7 @@ fn spell(terms: impl IntoIterator<Item = impl AsRef<str>>) -> String {
                 let _ = write!(spelt, "z{:04x}", u32::from(c));
             }
         }
-        spelt.push(' ');
+        spelt.push_str(after_each);
     }
     spelt
 }
@@ -207,9 +263,9 @@ mod tests {
     #[test]
     fn no_term_can_act_as_query_syntax() {
         for term in samples(&["-", "\"", " ", "光", "z", "a", "1.5", "🎬"], 100, 6) {
-            let spelt = spell([&term]);
+            let spelt = spell([&term], " ");
             assert!(spelt.trim_end().bytes().all(|byte| byte.is_ascii_alphanumeric()), "{term}");
         }
-        assert_ne!(spell(["z5149"]), spell(["光"]));
+        assert_ne!(spell(["z5149"], ""), spell(["光"], ""));
     }
 }

@@ -1,76 +1,183 @@
-//! Finds passages: candidates from Meilisearch, ranked here by BM25.
-//!
-//! Meilisearch alone drops a question's words from the end and has no notion of a rare word, so
-//! it seldom finds the answer to a plain question. It is asked for each word's frequency first.
+//! Finds passages by their words and by their meaning, and ranks them here.
 
 mod bm25;
 mod index;
+mod keywords;
+mod meaning;
+mod ranking;
+mod related;
+mod upkeep;
 
-use anyhow::Result;
-use bm25::Bm25;
-use index::Index;
-
-use crate::{
-    config::Secret,
-    domain::{Hit, ItemId, LibraryId},
-    store::Store,
-    text::analysis,
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
 };
 
-/// A pasted page is not a question. Its opening words stand for it.
-const MAX_QUERY_TERMS: usize = 48;
+use anyhow::Result;
+pub use index::Index;
+use keywords::Keywords;
+use meaning::{Meaning, closeness};
+use ranking::Ranked;
+use tokio::sync::RwLock;
 
-/// Where to look.
-#[derive(Clone, Copy)]
-pub struct Scope {
-    pub library: LibraryId,
-    pub item: Option<ItemId>,
-}
+use crate::{
+    domain::{Citation, Filter, Hit, Item, ItemId, LibraryId},
+    inference::Embedder,
+    store::{Probe, Scope, Store},
+    text::{analysis, citation, passages, question},
+};
+
+const NEAREST: i64 = 40;
+/// An item with this many relevant candidates may have kept other items' out.
+const CROWD: usize = 15;
+const MAX_ROUNDS: usize = 4;
+const LISTED_ITEMS: usize = 10;
+/// A sentence that has this much of a claim's words is the one that is meant.
+const CLEAR_OVERLAP: f64 = 0.6;
 
 pub struct Search {
     store: Store,
-    index: Index,
+    keywords: Keywords,
+    meaning: Meaning,
+    /// Shared by the saves that are being indexed.
+    updating: RwLock<()>,
 }
 
 impl Search {
-    pub async fn new(store: Store, url: &str, key: Option<&Secret>) -> Result<Self> {
-        Ok(Self { index: Index::new(store.clone(), url, key).await?, store })
+    pub fn new(store: Store, index: Option<Index>, embedder: Embedder) -> Self {
+        Self {
+            keywords: Keywords { store: store.clone(), index: index.map(Arc::new) },
+            meaning: Meaning::new(store.clone(), embedder),
+            store,
+            updating: RwLock::default(),
+        }
     }
 
-    /// Returns when everything that is stored can be found.
-    pub async fn catch_up(&self) -> Result<()> {
-        self.index.catch_up().await
+    /// The best passages for a question, best first. It may have filters of its own, and one that
+    /// asks what was saved gets a passage from each item.
+    pub async fn find(
+        &self,
+        library: LibraryId,
+        asked: &str,
+        filter: &Filter,
+        count: usize,
+    ) -> Result<Vec<Hit>> {
+        let tags = if asked.contains('#') { self.store.tags(library).await? } else { Vec::new() };
+        let question = question::read(asked, chrono::Local::now().date_naive(), &tags);
+        let filter = filter.clone().or(question.filter);
+        if question.wants_items {
+            return self.survey(library, &question.topic, &filter, count.max(LISTED_ITEMS)).await;
+        }
+        let ranked = self.gather(library, &question.topic, &filter).await?;
+        Ok(ranking::choose(ranked, count, (count * 7 / 10).max(2)))
     }
 
-    /// Drops a deleted item from the index. It is never shown either way.
-    pub async fn forget(&self, item: ItemId) -> Result<()> {
-        self.index.remove(item).await
+    /// The best passage of each item on a topic. With no topic, the newest items' summaries.
+    pub async fn survey(
+        &self,
+        library: LibraryId,
+        topic: &str,
+        filter: &Filter,
+        count: usize,
+    ) -> Result<Vec<Hit>> {
+        if topic.trim().is_empty() {
+            let ids = self.store.matching(library, filter).await?;
+            return Ok(self
+                .store
+                .items(library, &ids[..count.min(ids.len())])
+                .await?
+                .iter()
+                .map(overview)
+                .collect());
+        }
+        let mut ranked = self.gather(library, topic, filter).await?;
+        ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
+        let mut seen = HashSet::new();
+        ranked.retain(|ranked| seen.insert(ranked.hit.item_id));
+        Ok(ranking::choose(ranked, count, 1))
     }
 
-    /// The best passages for a question, best first.
-    pub async fn find(&self, scope: Scope, question: &str, count: usize) -> Result<Vec<Hit>> {
-        let mut terms = Vec::new();
-        for term in analysis::terms(question) {
-            if terms.len() < MAX_QUERY_TERMS && !terms.contains(&term) {
-                terms.push(term);
+    async fn gather(
+        &self,
+        library: LibraryId,
+        topic: &str,
+        filter: &Filter,
+    ) -> Result<Vec<Ranked>> {
+        let items = if filter.is_empty() {
+            None
+        } else {
+            Some(self.store.matching(library, filter).await?)
+        };
+        if !topic.contains(char::is_alphanumeric) || items.as_ref().is_some_and(Vec::is_empty) {
+            return Ok(Vec::new());
+        }
+        let mut scope = Scope { library, items, without: Vec::new() };
+        let probe = tokio::sync::OnceCell::new();
+        let mut ranked = Vec::new();
+        for _ in 0..MAX_ROUNDS {
+            let round =
+                self.rank(&scope, topic, probe.get_or_init(|| self.meaning.probe(topic))).await?;
+            let mut relevant: HashMap<ItemId, usize> = HashMap::new();
+            for Ranked { hit, .. } in &round {
+                *relevant.entry(hit.item_id).or_default() += usize::from(hit.is_relevant);
+            }
+            ranked.extend(round);
+            let found = relevant.values().filter(|count| **count > 0).count();
+            if found >= LISTED_ITEMS || relevant.values().all(|count| *count < CROWD) {
+                break;
+            }
+            scope.without.extend(relevant.into_keys());
+        }
+        Ok(ranked)
+    }
+
+    async fn rank(
+        &self,
+        scope: &Scope,
+        topic: &str,
+        probe: impl Future<Output = &Option<Probe>>,
+    ) -> Result<Vec<Ranked>> {
+        let by_meaning = async {
+            match probe.await {
+                Some(probe) => Ok((Some(probe), self.store.nearest(scope, probe, NEAREST).await?)),
+                None => anyhow::Ok((None, Vec::new())),
+            }
+        };
+        let ((probe, nearest), (bm25, mut ids)) =
+            tokio::try_join!(by_meaning, self.keywords.search(scope, topic))?;
+        ids.extend(nearest);
+        for phrase in question::phrases(topic).0 {
+            ids.extend(self.store.near_phrase(scope, &phrase, &analysis::terms(&phrase)).await?);
+        }
+        let candidates = self.store.candidates(scope.library, &ids, probe).await?;
+        Ok(ranking::score(candidates, topic, &bm25, probe.map(|probe| probe.space)))
+    }
+
+    /// Cites the sentence of `hit` that says `matter`, in the same words or in any others.
+    pub async fn cite(&self, hit: &Hit, matter: &str) -> Citation {
+        let mut scores = citation::overlaps(&hit.passage, matter);
+        let is_clear = scores.len() < 2 || scores.iter().any(|score| *score >= CLEAR_OVERLAP);
+        let texts: Vec<&str> = [matter].into_iter().chain(hit.passage.sentence_texts()).collect();
+        if !is_clear
+            && !matter.trim().is_empty()
+            && let Some((space, vectors)) = self.meaning.try_vectors(&texts).await
+        {
+            for (score, sentence) in scores.iter_mut().zip(&vectors[1..]) {
+                *score += closeness(space, sentence.cosine(&vectors[0]));
             }
         }
-        self.catch_up().await?;
-        let (size, frequencies) = tokio::try_join!(
-            self.store.library_size(scope.library),
-            self.index.frequencies(scope.library, &terms)
-        )?;
-        let mut known: Vec<(String, usize)> =
-            terms.into_iter().zip(frequencies).filter(|(_, passages)| *passages > 0).collect();
-        known.sort_by_key(|(_, passages)| *passages);
+        citation::cite(hit, &scores)
+    }
+}
 
-        let rarest_first: Vec<&str> = known.iter().map(|(term, _)| term.as_str()).collect();
-        let candidates = self.index.candidates(scope, &rarest_first).await?;
-        let bm25 = Bm25::new(size, &known);
-        let hits = self.store.hits(scope.library, &candidates).await?;
-        let mut scored: Vec<(f64, Hit)> =
-            hits.into_iter().map(|hit| (bm25.score(&hit.passage.terms), hit)).collect();
-        scored.sort_by(|(a, _), (b, _)| b.total_cmp(a));
-        Ok(scored.into_iter().take(count).map(|(_, hit)| hit).collect())
+/// An item's summary, as something to cite.
+pub fn overview(item: &Item) -> Hit {
+    Hit {
+        item_id: item.id,
+        title: item.title.clone(),
+        url: item.url.clone(),
+        direct_media: item.direct_media,
+        passage: passages::overview(item),
+        is_relevant: true,
     }
 }

@@ -77,7 +77,8 @@ impl Loadout {
 
     pub fn kit(self: &Arc<Self>) -> Kit {
         let loaded = self.loaded();
-        let mut system = format!("{PREAMBLE}\n# Skills\n\n");
+        let today = chrono::Local::now().format("%A, %Y-%m-%d");
+        let mut system = format!("{PREAMBLE}- Today is {today}.\n\n# Skills\n\n");
         for header in self.skills.headers() {
             let _ = writeln!(system, "- {}: {}", header.name, header.description);
         }

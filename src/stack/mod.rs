@@ -34,8 +34,8 @@ use crate::{
 /// Where the two servers are.
 pub struct Addresses {
     pub database_url: Secret,
-    pub meili_url: String,
-    pub meili_key: Option<Secret>,
+    /// Its URL and key. Krawl works without it, more slowly.
+    pub meilisearch: Result<(String, Option<Secret>)>,
 }
 
 /// This process's share in the local servers. They stop when the last share is dropped.
@@ -96,8 +96,8 @@ impl Stack {
                 }
             }
         };
-        let (database_url, (meili_url, meili_key)) = tokio::try_join!(database, search)?;
-        Ok(Addresses { database_url, meili_url, meili_key })
+        let (database_url, meilisearch) = tokio::join!(database, search);
+        Ok(Addresses { database_url: database_url?, meilisearch })
     }
 
     fn secret(&self) -> Result<String> {

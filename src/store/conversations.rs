@@ -1,9 +1,11 @@
 //! What was lately said in a conversation, and the skills that it has loaded.
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use sqlx::types::Json;
 
 use super::Store;
-use crate::domain::LibraryId;
+use crate::domain::{Field, ItemId, LibraryId};
 
 const KEPT_EXCHANGES: i64 = 6;
 
@@ -13,13 +15,22 @@ pub struct Exchange {
     pub answered: String,
     /// The skills that were loaded when it ended.
     pub skills: Vec<String>,
+    #[sqlx(json)]
+    pub mentions: Vec<Mention>,
+}
+
+/// An item that a reply showed, and the passage of its text that was cited.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Mention {
+    pub item: ItemId,
+    pub position: Option<i32>,
 }
 
 impl Store {
     /// Oldest first.
     pub async fn history(&self, library: LibraryId, conversation: &str) -> Result<Vec<Exchange>> {
         let query = sqlx::query_as(
-            "SELECT asked, answered, skills FROM exchanges
+            "SELECT asked, answered, skills, mentions FROM exchanges
              WHERE library_id = $1 AND conversation = $2 ORDER BY id",
         );
         Ok(query.bind(library).bind(conversation).fetch_all(&self.pool).await?)
@@ -37,8 +48,8 @@ impl Store {
                      SELECT id FROM exchanges WHERE library_id = $1 AND conversation = $2
                      ORDER BY id DESC OFFSET $6 - 1)
              )
-             INSERT INTO exchanges (library_id, conversation, asked, answered, skills)
-             VALUES ($1, $2, $3, $4, $5)",
+             INSERT INTO exchanges (library_id, conversation, asked, answered, skills, mentions)
+             VALUES ($1, $2, $3, $4, $5, $7)",
         )
         .bind(library)
         .bind(conversation)
@@ -46,8 +57,37 @@ impl Store {
         .bind(&exchange.answered)
         .bind(&exchange.skills)
         .bind(KEPT_EXCHANGES)
+        .bind(Json(&exchange.mentions))
         .execute(&self.pool)
         .await?;
         Ok(())
+    }
+
+    pub async fn forget(&self, library: LibraryId, conversation: &str) -> Result<()> {
+        let query =
+            sqlx::query("DELETE FROM exchanges WHERE library_id = $1 AND conversation = $2");
+        query.bind(library).bind(conversation).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// Records that the conversation's next message is the words for this field.
+    pub async fn prompt(&self, conversation: &str, item: ItemId, field: Field) -> Result<()> {
+        let query = sqlx::query(
+            "INSERT INTO prompts VALUES ($1, $2, $3)
+             ON CONFLICT (conversation) DO UPDATE SET item_id = $2, field = $3, asked_at = now()",
+        );
+        query.bind(conversation).bind(item).bind(Json(field)).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// Closes the open prompt, and returns it unless its reader has had time to forget it.
+    pub async fn take_prompt(&self, conversation: &str) -> Result<Option<(ItemId, Field)>> {
+        let query = sqlx::query_as(
+            "WITH taken AS (DELETE FROM prompts WHERE conversation = $1 RETURNING *)
+             SELECT item_id, field FROM taken WHERE asked_at > now() - interval '10 minutes'",
+        );
+        let open: Option<(ItemId, Json<Field>)> =
+            query.bind(conversation).fetch_optional(&self.pool).await?;
+        Ok(open.map(|(item, field)| (item, field.0)))
     }
 }

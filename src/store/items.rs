@@ -3,15 +3,17 @@
 use anyhow::Result;
 use sqlx::{PgConnection, Row, types::Json};
 
-use super::{Store, queue::Job};
-use crate::domain::{Cause, Document, Failure, Item, ItemId, LibraryId, Passage, Summary, TurnId};
+use super::{Store, glossary, queue::Job};
+use crate::domain::{
+    Cause, Document, Failure, Item, ItemId, LibraryId, Summary, TurnId, UNDO_DAYS,
+};
 
 macro_rules! select_items {
     ($rest:literal) => {
         concat!(
-            "SELECT id, title, author, url, direct_media, language, duration, words, origin, note, summary,
-                    key_points, tags, category, summarised_by_model, saved_at
-             FROM items ",
+            "SELECT id, title, author, url, direct_media, language, duration, words, origin, notes, summary,
+                    key_points, tags, category, summarised_by_model, tagged_by_person, saved_by, saved_at
+             FROM items WHERE library_id = $1 AND deleted_at IS NULL ",
             $rest
         )
     };
@@ -20,9 +22,9 @@ macro_rules! select_items {
 pub struct NewItem {
     pub keys: Vec<String>,
     pub turn: Option<TurnId>,
+    pub saved_by: Option<String>,
     pub document: Document,
     pub words: i32,
-    pub passages: Vec<Passage>,
     pub summary: Summary,
 }
 
@@ -36,12 +38,12 @@ impl Store {
         item: &NewItem,
         follow_up: impl Fn(ItemId) -> Option<Job>,
     ) -> Result<Option<ItemId>> {
-        let NewItem { document, summary, passages, .. } = item;
+        let NewItem { document, summary, .. } = item;
         let mut transaction = self.pool.begin().await?;
         let id = sqlx::query_scalar(
             "INSERT INTO items (library_id, turn_id, title, author, url, direct_media, language, duration, origin,
-                                text, segments, words, summary, key_points, tags, category, passage_count, term_count)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
+                                text, segments, words, summary, key_points, tags, saved_by)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
              RETURNING id",
         )
         .bind(library)
@@ -59,15 +61,12 @@ impl Store {
         .bind(&summary.text)
         .bind(Json(&summary.key_points))
         .bind(&summary.tags)
-        .bind(&summary.category)
-        .bind(passages.len() as i64)
-        .bind(passages.iter().map(|passage| passage.terms.len() as i64).sum::<i64>())
+        .bind(&item.saved_by)
         .fetch_one(&mut *transaction)
         .await?;
         if add_keys(&mut transaction, library, id, &item.keys).await? < item.keys.len() {
             return Ok(None);
         }
-        super::passages::insert(&mut transaction, id, passages).await?;
         if let Some(job) = follow_up(id) {
             self.enqueue(&mut transaction, job).await?;
         }
@@ -84,7 +83,7 @@ impl Store {
         let mut connection = self.pool.acquire().await?;
         let found: Option<(ItemId, Option<TurnId>)> = sqlx::query_as(
             "SELECT id, turn_id FROM item_keys JOIN items ON id = item_id
-             WHERE item_keys.library_id = $1
+             WHERE item_keys.library_id = $1 AND deleted_at IS NULL
                AND key_hash IN (SELECT sha256(convert_to(key, 'UTF8')) FROM unnest($2::text[]) AS key)
              LIMIT 1",
         )
@@ -99,113 +98,162 @@ impl Store {
     }
 
     pub async fn item(&self, library: LibraryId, id: ItemId) -> Result<Item> {
-        let query = sqlx::query_as(select_items!("WHERE library_id = $1 AND id = $2"));
-        Ok(query
-            .bind(library)
-            .bind(id)
-            .fetch_optional(&self.pool)
-            .await?
-            .ok_or_else(|| missing(id))?)
+        let mut connection = self.pool.acquire().await?;
+        let item = stored_item(&mut connection, library, id).await?;
+        Ok(glossary::of(&mut connection, library).await?.correct_item(item))
     }
 
     /// Newest first.
-    pub async fn items(&self, library: LibraryId, limit: Option<u32>) -> Result<Vec<Item>> {
-        let query =
-            sqlx::query_as(select_items!("WHERE library_id = $1 ORDER BY id DESC LIMIT $2"));
-        Ok(query.bind(library).bind(limit.map(i64::from)).fetch_all(&self.pool).await?)
+    pub async fn items(&self, library: LibraryId, ids: &[ItemId]) -> Result<Vec<Item>> {
+        let query = sqlx::query_as(select_items!("AND id = ANY($2) ORDER BY id DESC"));
+        let items = query.bind(library).bind(ids).fetch_all(&self.pool).await?;
+        let glossary = self.glossary(library).await?;
+        Ok(items.into_iter().map(|item| glossary.correct_item(item)).collect())
     }
 
     /// An item with its text.
     pub async fn document(&self, library: LibraryId, id: ItemId) -> Result<Document> {
-        let query = sqlx::query("SELECT * FROM items WHERE library_id = $1 AND id = $2");
-        let row = query
-            .bind(library)
-            .bind(id)
-            .fetch_optional(&self.pool)
-            .await?
-            .ok_or_else(|| missing(id))?;
-        Ok(Document {
-            title: row.try_get("title")?,
-            author: row.try_get("author")?,
-            url: row.try_get("url")?,
-            direct_media: row.try_get("direct_media")?,
-            language: row.try_get("language")?,
-            duration: row.try_get("duration")?,
-            origin: row.try_get("origin")?,
-            text: row.try_get("text")?,
-            segments: row.try_get::<Json<_>, _>("segments")?.0,
-        })
+        let original = self.original(library, id).await?;
+        Ok(self.glossary(library).await?.correct_document(original))
     }
 
-    /// Replaces the extract with the model's summary. A category that a person chose stays.
-    pub async fn set_summary(
+    /// The text as it was saved, without the glossary's corrections.
+    pub async fn original(&self, library: LibraryId, id: ItemId) -> Result<Document> {
+        stored_document(&mut *self.pool.acquire().await?, library, id).await
+    }
+
+    /// The first characters of each item's text.
+    pub async fn openings(
         &self,
         library: LibraryId,
-        id: ItemId,
-        summary: &Summary,
-    ) -> Result<()> {
-        sqlx::query(
-            "UPDATE items SET summary = $3, key_points = $4, tags = $5, category = coalesce(category, $6),
-                              summarised_by_model = true
-             WHERE library_id = $1 AND id = $2",
-        )
-        .bind(library)
-        .bind(id)
-        .bind(&summary.text)
-        .bind(Json(&summary.key_points))
-        .bind(&summary.tags)
-        .bind(&summary.category)
-        .execute(&self.pool)
-        .await?;
-        Ok(())
-    }
-
-    /// Adds a line to the item's note unless it is there, and sets its category if one is given.
-    pub async fn annotate(
-        &self,
-        library: LibraryId,
-        id: ItemId,
-        note: Option<&str>,
-        category: Option<&str>,
-    ) -> Result<()> {
-        sqlx::query(
-            "UPDATE items SET category = coalesce($4, category),
-                 note = CASE WHEN $3 IS NULL OR strpos(note, $3) > 0 THEN note ELSE concat_ws(E'\\n', note, $3) END
-             WHERE library_id = $1 AND id = $2 AND coalesce($3, $4) IS NOT NULL",
-        )
-        .bind(library)
-        .bind(id)
-        .bind(note)
-        .bind(category)
-        .execute(&self.pool)
-        .await?;
-        Ok(())
-    }
-
-    /// The tags that the model has given, most used first.
-    pub async fn tags(&self, library: LibraryId) -> Result<Vec<String>> {
+        ids: &[ItemId],
+        length: i32,
+    ) -> Result<Vec<String>> {
         let query = sqlx::query_scalar(
-            "SELECT tag FROM items, unnest(tags) AS tag WHERE library_id = $1 AND summarised_by_model
-             GROUP BY tag ORDER BY count(*) DESC, tag",
+            "SELECT substr(text, 1, $3) FROM items WHERE library_id = $1 AND id = ANY($2) AND deleted_at IS NULL",
         );
-        Ok(query.bind(library).fetch_all(&self.pool).await?)
+        Ok(query.bind(library).bind(ids).bind(length).fetch_all(&self.pool).await?)
     }
 
-    /// Returns the title that the item had.
+    /// Changes an item's title, notes or summary. Its passages are then due to be cut again.
+    pub async fn edit(
+        &self,
+        library: LibraryId,
+        id: ItemId,
+        change: impl FnOnce(&mut Item),
+    ) -> Result<()> {
+        let mut transaction = self.pool.begin().await?;
+        lock(&mut transaction, id).await?;
+        let before = stored_item(&mut transaction, library, id).await?;
+        let mut item = before.clone();
+        change(&mut item);
+        if item == before {
+            return Ok(());
+        }
+        sqlx::query(
+            "UPDATE items SET title = $2, notes = $3, summary = $4, key_points = $5, tags = $6, category = $7,
+                              summarised_by_model = $8, tagged_by_person = $9, is_cut = false
+             WHERE id = $1",
+        )
+        .bind(id)
+        .bind(&item.title)
+        .bind(Json(&item.notes))
+        .bind(&item.summary.text)
+        .bind(Json(&item.summary.key_points))
+        .bind(&item.summary.tags)
+        .bind(&item.summary.category)
+        .bind(item.summarised_by_model)
+        .bind(item.tagged_by_person)
+        .execute(&mut *transaction)
+        .await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// Hides an item, and forgets its passages and what was said about it. Returns its title.
     pub async fn delete_item(&self, library: LibraryId, id: ItemId) -> Result<String> {
+        let mut transaction = self.pool.begin().await?;
+        lock(&mut transaction, id).await?;
+        let title = stored_item(&mut transaction, library, id).await?.title;
+        sqlx::query(
+            "WITH passages AS (DELETE FROM passages WHERE item_id = $2),
+             exchanges AS (
+                 DELETE FROM exchanges
+                 WHERE library_id = $1 AND mentions @> jsonb_build_array(jsonb_build_object('item', $2))
+             )
+             UPDATE items SET deleted_at = now(), is_cut = true, passage_count = 0, term_count = 0,
+                              embedded_in = NULL, centre = NULL
+             WHERE id = $2",
+        )
+        .bind(library)
+        .bind(id)
+        .execute(&mut *transaction)
+        .await?;
+        transaction.commit().await?;
+        Ok(title)
+    }
+
+    /// Brings back `id`, or else the item that was deleted last.
+    pub async fn undelete(&self, library: LibraryId, id: Option<ItemId>) -> Result<Option<ItemId>> {
         let query = sqlx::query_scalar(
-            "DELETE FROM items WHERE library_id = $1 AND id = $2 RETURNING title",
+            "UPDATE items SET deleted_at = NULL, is_cut = false WHERE id = (
+                 SELECT id FROM items
+                 WHERE library_id = $1 AND coalesce(id = $2, deleted_at IS NOT NULL)
+                 ORDER BY deleted_at DESC LIMIT 1)
+             RETURNING id",
         );
-        Ok(query
-            .bind(library)
-            .bind(id)
-            .fetch_optional(&self.pool)
-            .await?
-            .ok_or_else(|| missing(id))?)
+        Ok(query.bind(library).bind(id).fetch_optional(&self.pool).await?)
+    }
+
+    /// Erases the items whose deletion can no longer be undone.
+    pub async fn purge(&self) -> Result<()> {
+        let query =
+            sqlx::query("DELETE FROM items WHERE deleted_at < now() - $1 * interval '1 day'");
+        query.bind(UNDO_DAYS).execute(&self.pool).await?;
+        Ok(())
     }
 }
 
-/// Returns how many of the keys were new.
+/// Until the transaction ends, others wait to change the item or what is derived from it.
+pub(super) async fn lock(connection: &mut PgConnection, id: ItemId) -> Result<()> {
+    let query = sqlx::query("SELECT FROM items WHERE id = $1 FOR NO KEY UPDATE");
+    query.bind(id).execute(connection).await?;
+    Ok(())
+}
+
+pub(super) async fn stored_item(
+    connection: &mut PgConnection,
+    library: LibraryId,
+    id: ItemId,
+) -> Result<Item> {
+    let query = sqlx::query_as(select_items!("AND id = $2")).bind(library).bind(id);
+    Ok(query.fetch_optional(connection).await?.ok_or_else(|| missing(id))?)
+}
+
+pub(super) async fn stored_document(
+    connection: &mut PgConnection,
+    library: LibraryId,
+    id: ItemId,
+) -> Result<Document> {
+    let query = sqlx::query(
+        "SELECT title, author, url, direct_media, language, duration, origin, text, segments
+         FROM items WHERE library_id = $1 AND id = $2 AND deleted_at IS NULL",
+    );
+    let row = query.bind(library).bind(id).fetch_optional(connection).await?;
+    let row = row.ok_or_else(|| missing(id))?;
+    Ok(Document {
+        title: row.try_get("title")?,
+        author: row.try_get("author")?,
+        url: row.try_get("url")?,
+        direct_media: row.try_get("direct_media")?,
+        language: row.try_get("language")?,
+        duration: row.try_get("duration")?,
+        origin: row.try_get("origin")?,
+        text: row.try_get("text")?,
+        segments: row.try_get::<Json<_>, _>("segments")?.0,
+    })
+}
+
+/// Returns how many of the keys were free. A deleted item gives up its own.
 async fn add_keys(
     connection: &mut PgConnection,
     library: LibraryId,
@@ -216,7 +264,8 @@ async fn add_keys(
     let query = sqlx::query(
         "INSERT INTO item_keys (library_id, item_id, key_hash)
          SELECT $1, $2, sha256(convert_to(key, 'UTF8')) FROM unnest($3::text[]) AS key ORDER BY key
-         ON CONFLICT DO NOTHING",
+         ON CONFLICT (library_id, key_hash) DO UPDATE SET item_id = $2
+         WHERE EXISTS (SELECT FROM items WHERE id = item_keys.item_id AND deleted_at IS NOT NULL)",
     );
     Ok(query.bind(library).bind(id).bind(keys).execute(connection).await?.rows_affected() as usize)
 }

@@ -2,27 +2,37 @@
 
 mod accounts;
 mod conversations;
+mod glossary;
 mod items;
+mod labels;
 mod passages;
 pub mod queue;
+mod terms;
 mod turns;
+mod vectors;
 
 use std::{str::FromStr, time::Duration};
 
 use anyhow::Result;
-pub use conversations::Exchange;
+pub use conversations::{Exchange, Mention};
+use futures::{FutureExt, TryFutureExt};
 pub use items::NewItem;
-pub use passages::{LibrarySize, PassageTerms};
+pub use passages::{Candidate, LibrarySize, Scope};
 use sqlx::{
-    Connection, PgConnection, PgPool,
+    Connection, Executor, PgConnection, PgPool,
     postgres::{PgConnectOptions, PgPoolOptions},
 };
+pub use terms::IndexChange;
 pub use turns::{Delivered, PendingTurn};
+pub use vectors::{Probe, Space};
 
 use crate::{
     config::Secret,
     domain::{Cause, Failure},
 };
+
+/// A wide walk through an HNSW index, which goes on when a filter has dropped what it found.
+const SESSION: &str = "SET hnsw.ef_search = 200; SET hnsw.iterative_scan = relaxed_order";
 
 #[derive(Clone)]
 pub struct Store {
@@ -37,8 +47,10 @@ impl Store {
             // A pool would hide why it cannot connect behind its time-out.
             let mut first = PgConnection::connect_with(&options).await?;
             sqlx::migrate!().run(&mut first).await?;
-            let pool =
-                PgPoolOptions::new().max_connections(12).acquire_timeout(Duration::from_secs(10));
+            let pool = PgPoolOptions::new()
+                .max_connections(12)
+                .acquire_timeout(Duration::from_secs(10))
+                .after_connect(|connection, _| connection.execute(SESSION).map_ok(drop).boxed());
             let store = Self { pool: pool.connect_lazy_with(options) };
             store.migrate_queue(&mut first).await?;
             first.close().await?;

@@ -1,28 +1,38 @@
-//! Passages: what the search index is built from, and what its results are read back from.
+//! Passages: cut from items, and read back for a search.
+
+use std::collections::HashMap;
 
 use anyhow::Result;
-use serde_json::json;
 use sqlx::{PgConnection, types::Json};
 
-use super::Store;
-use crate::domain::{Hit, ItemId, LibraryId, Passage};
-
-macro_rules! select_hits {
-    ($rest:literal) => {
-        concat!(
-            "SELECT passages.id, item_id, title, url, direct_media, passages.text, sentences, terms
-             FROM passages JOIN items ON items.id = item_id WHERE library_id = $1 ",
-            $rest
-        )
-    };
-}
+use super::{Store, glossary, items, vectors::Probe};
+use crate::{
+    domain::{Hit, ItemId, LibraryId, Passage},
+    text::passages,
+};
 
 #[derive(sqlx::FromRow)]
-pub struct PassageTerms {
-    pub id: i64,
-    pub item_id: ItemId,
-    pub library_id: LibraryId,
-    pub terms: Vec<String>,
+pub struct Candidate {
+    /// With the question, if both have vectors in one space.
+    pub cosine: Option<f64>,
+    #[sqlx(flatten)]
+    pub hit: Hit,
+}
+
+/// Where to look.
+#[derive(Clone)]
+pub struct Scope {
+    pub library: LibraryId,
+    /// `None` for all of them.
+    pub items: Option<Vec<ItemId>>,
+    pub without: Vec<ItemId>,
+}
+
+impl Scope {
+    pub fn has(&self, item: ItemId) -> bool {
+        self.items.as_ref().is_none_or(|items| items.contains(&item))
+            && !self.without.contains(&item)
+    }
 }
 
 #[derive(Clone, Copy, sqlx::FromRow)]
@@ -31,43 +41,93 @@ pub struct LibrarySize {
     pub terms: i64,
 }
 
-pub(super) async fn insert(
-    connection: &mut PgConnection,
-    item: ItemId,
-    passages: &[Passage],
-) -> Result<()> {
-    for batch in passages.chunks(2000) {
-        let rows: Vec<_> = batch
-            .iter()
-            .map(|row| json!({"text": row.text, "sentences": row.sentences, "terms": row.terms}))
-            .collect();
-        sqlx::query(
-            "INSERT INTO passages (item_id, text, sentences, terms)
-             SELECT $1, * FROM jsonb_to_recordset($2) AS passage(text text, sentences jsonb, terms text[])",
-        )
-        .bind(item)
-        .bind(Json(rows))
-        .execute(&mut *connection)
-        .await?;
-    }
-    Ok(())
+#[derive(sqlx::FromRow)]
+struct Stored {
+    id: i64,
+    #[sqlx(flatten)]
+    passage: Passage,
 }
 
 impl Store {
-    /// Those of the passages that still exist, so a lagging index cannot show a deleted one.
-    pub async fn hits(&self, library: LibraryId, passages: &[i64]) -> Result<Vec<Hit>> {
-        let query = sqlx::query_as(select_hits!("AND passages.id = ANY($2) ORDER BY passages.id"));
-        Ok(query.bind(library).bind(passages).fetch_all(&self.pool).await?)
+    /// The items whose passages are missing or out of date.
+    pub async fn uncut_items(&self) -> Result<Vec<ItemId>> {
+        let query = sqlx::query_scalar("SELECT id FROM items WHERE NOT is_cut ORDER BY id DESC");
+        Ok(query.fetch_all(&self.pool).await?)
     }
 
-    pub async fn opening_passages(
+    pub async fn mark_all_uncut(&self) -> Result<()> {
+        sqlx::query("UPDATE items SET is_cut = false WHERE deleted_at IS NULL")
+            .execute(&self.pool)
+            .await?;
+        Ok(())
+    }
+
+    /// Makes an item's passages what they should be, if they are due. The unchanged keep their
+    /// rows, and so their vectors.
+    pub async fn cut(&self, id: ItemId) -> Result<()> {
+        let mut transaction = self.pool.begin().await?;
+        let due = sqlx::query_scalar(
+            "SELECT library_id FROM items WHERE id = $1 AND NOT is_cut FOR NO KEY UPDATE",
+        );
+        let Some(library) = due.bind(id).fetch_optional(&mut *transaction).await? else {
+            return Ok(());
+        };
+        let glossary = glossary::of(&mut transaction, library).await?;
+        let item = glossary.correct_item(items::stored_item(&mut transaction, library, id).await?);
+        let original = items::stored_document(&mut transaction, library, id).await?;
+        let cut = move || passages::cut(&item, &glossary.correct_document(original));
+        let wanted = tokio::task::spawn_blocking(cut).await?;
+        sqlx::query(
+            "UPDATE items SET is_cut = true, embedded_in = NULL, passage_count = $2, term_count = $3
+             WHERE id = $1",
+        )
+        .bind(id)
+        .bind(wanted.len() as i64)
+        .bind(wanted.iter().map(|passage| passage.terms.len() as i64).sum::<i64>())
+        .execute(&mut *transaction)
+        .await?;
+        replace(&mut transaction, id, wanted).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// Those of the passages that still exist, so a lagging index cannot show a deleted one.
+    pub async fn candidates(
+        &self,
+        library: LibraryId,
+        ids: &[i64],
+        probe: Option<&Probe>,
+    ) -> Result<Vec<Candidate>> {
+        let query = sqlx::query_as(
+            "SELECT passages.item_id, title, url, direct_media, part, position, passages.text,
+                    sentences, terms, -(vector <#> $4::real[]::halfvec) AS cosine
+             FROM passages JOIN items ON items.id = passages.item_id
+             LEFT JOIN vectors ON passage_id = passages.id AND space_id = $3
+             WHERE items.library_id = $1 AND passages.id = ANY($2) ORDER BY passages.id",
+        );
+        let (space, vector) = probe.map(|probe| (probe.space.id, &probe.vector)).unzip();
+        Ok(query.bind(library).bind(ids).bind(space).bind(vector).fetch_all(&self.pool).await?)
+    }
+
+    /// Passages of an item's text in order, from a position and not ending before a second.
+    pub async fn stretch(
         &self,
         library: LibraryId,
         item: ItemId,
+        position: i32,
+        second: Option<f64>,
         count: usize,
     ) -> Result<Vec<Hit>> {
-        let query = sqlx::query_as(select_hits!("AND item_id = $2 ORDER BY passages.id LIMIT $3"));
-        Ok(query.bind(library).bind(item).bind(count as i64).fetch_all(&self.pool).await?)
+        let query = sqlx::query_as(
+            "SELECT item_id, title, url, direct_media, part, position, passages.text, sentences, terms
+             FROM passages JOIN items ON items.id = item_id
+             WHERE library_id = $1 AND item_id = $2 AND part = 'text' AND position >= greatest($3, (
+                 SELECT max(position) FROM passages
+                 WHERE $4::float8 IS NOT NULL AND item_id = $2 AND part = 'text'
+                   AND (sentences -> 0 ->> 'start')::float8 <= $4))
+             ORDER BY position LIMIT $5",
+        );
+        let query = query.bind(library).bind(item).bind(position).bind(second).bind(count as i64);
+        Ok(query.fetch_all(&self.pool).await?)
     }
 
     pub async fn library_size(&self, library: LibraryId) -> Result<LibrarySize> {
@@ -77,27 +137,35 @@ impl Store {
         );
         Ok(query.bind(library).fetch_one(&self.pool).await?)
     }
+}
 
-    /// The passages of a batch of items that the index does not have yet.
-    pub async fn unindexed_passages(&self) -> Result<Vec<PassageTerms>> {
-        let query = sqlx::query_as(
-            "SELECT passages.id, item_id, library_id, terms
-             FROM (SELECT id, library_id FROM items WHERE NOT indexed ORDER BY id LIMIT 200) AS items
-             JOIN passages ON item_id = items.id",
-        );
-        Ok(query.fetch_all(&self.pool).await?)
+async fn replace(
+    connection: &mut PgConnection,
+    item: ItemId,
+    mut wanted: Vec<Passage>,
+) -> Result<()> {
+    let query = sqlx::query_as("SELECT * FROM passages WHERE item_id = $1").bind(item);
+    let stored: Vec<Stored> = query.fetch_all(&mut *connection).await?;
+    let place = |passage: &Passage| (passage.part, passage.position);
+    let mut unwanted: HashMap<_, _> = stored.iter().map(|row| (place(&row.passage), row)).collect();
+    wanted.retain(|passage| {
+        let is_there = unwanted.get(&place(passage)).is_some_and(|row| row.passage == *passage);
+        !is_there || unwanted.remove(&place(passage)).is_none()
+    });
+    if !unwanted.is_empty() {
+        let ids: Vec<i64> = unwanted.values().map(|row| row.id).collect();
+        let query = sqlx::query("DELETE FROM passages WHERE id = ANY($1)");
+        query.bind(ids).execute(&mut *connection).await?;
     }
-
-    pub async fn mark_indexed(&self, items: &[ItemId]) -> Result<()> {
-        sqlx::query("UPDATE items SET indexed = true WHERE id = ANY($1)")
-            .bind(items)
-            .execute(&self.pool)
-            .await?;
-        Ok(())
+    for batch in wanted.chunks(2000) {
+        sqlx::query(
+            "INSERT INTO passages (item_id, part, position, text, sentences, terms)
+             SELECT $1, part, position, text, sentences, terms FROM jsonb_populate_recordset(NULL::passages, $2)",
+        )
+        .bind(item)
+        .bind(Json(batch))
+        .execute(&mut *connection)
+        .await?;
     }
-
-    pub async fn mark_nothing_indexed(&self) -> Result<()> {
-        sqlx::query("UPDATE items SET indexed = false WHERE indexed").execute(&self.pool).await?;
-        Ok(())
-    }
+    Ok(())
 }

@@ -1,11 +1,12 @@
 //! Turns text into the terms that are indexed and matched.
 //!
 //! `"The softboxes 佈光"` becomes `softbox`, `布光`. Stored passages keep their terms, so a
-//! change here needs a migration that has them analysed again.
+//! change here needs a migration that sets `items.is_cut` to false.
 
 use std::{collections::HashSet, sync::LazyLock};
 
 use jieba_rs::Jieba;
+use pinyin::ToPinyin;
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
@@ -26,14 +27,37 @@ pub struct Word {
     pub term: String,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Writing {
+    Han,
+    Hiragana,
+    Katakana,
+    Hangul,
+    Spaced,
+}
+
+impl Writing {
+    fn of(c: char) -> Self {
+        match c {
+            'ぁ'..='ゖ' => Self::Hiragana,
+            'ァ'..='ヺ' | 'ー' => Self::Katakana,
+            '가'..='힣' => Self::Hangul,
+            _ if is_han(c) => Self::Han,
+            _ => Self::Spaced,
+        }
+    }
+}
+
 pub fn words(text: &str) -> Vec<Word> {
     let stemmer = Stemmer::create(Algorithm::English);
     let mut found = Vec::new();
-    for (is_chinese, run) in runs(text) {
-        let written: Vec<&str> = if is_chinese {
-            SEGMENTER.cut(&run, true).iter().map(|token| token.word).collect()
-        } else {
-            run.unicode_words().collect()
+    for (writing, run) in runs(text) {
+        let written: Vec<&str> = match writing {
+            Writing::Han => SEGMENTER.cut(&run, true).iter().map(|token| token.word).collect(),
+            // One on its own is a particle.
+            Writing::Hiragana if run.chars().count() == 1 => Vec::new(),
+            Writing::Hiragana | Writing::Katakana | Writing::Hangul => vec![&run],
+            Writing::Spaced => run.unicode_words().collect(),
         };
         let meaningful = written
             .into_iter()
@@ -41,28 +65,71 @@ pub fn words(text: &str) -> Vec<Word> {
             .filter(|word| word.len() <= MAX_WORD_BYTES && !STOP_WORDS.contains(word));
         found.extend(meaningful.map(|word| Word {
             written: word.to_owned(),
-            term: if is_chinese {
-                word.to_owned()
-            } else {
-                stemmer.stem(&unaccented(word)).into_owned()
+            term: match writing {
+                Writing::Spaced => stemmer.stem(&unaccented(word)).into_owned(),
+                _ => word.to_owned(),
             },
         }));
     }
     found
 }
 
-/// The terms of every word, and the character pairs inside long Chinese words, because a
-/// name or a compound is seldom cut the same way in a question as in the text.
+/// The terms of every word, and the character pairs inside long Chinese, Japanese and Korean
+/// words, because a name or a compound is seldom cut the same way in a question as in the text.
 pub fn terms(text: &str) -> Vec<String> {
     let mut terms = Vec::new();
     for Word { term, .. } in words(text) {
         let characters: Vec<char> = term.chars().collect();
-        if characters.len() > 2 && is_han(characters[0]) {
-            terms.extend(characters.windows(2).map(String::from_iter));
+        match (characters.first().copied().map(Writing::of), characters.len()) {
+            (None | Some(Writing::Spaced), _) => {}
+            // A noun of one syllable, and its particle.
+            (Some(Writing::Hangul), 2) => terms.push(characters[0].into()),
+            (_, 3..) => terms.extend(characters.windows(2).map(String::from_iter)),
+            _ => {}
         }
         terms.push(term);
     }
     terms
+}
+
+/// How each pair of adjacent Chinese characters sounds: 物业 and 五夜 both give `wu0ye`. Tones
+/// are left out, and so are the distinctions that many accents do not make.
+pub fn sounds(text: &str) -> Vec<String> {
+    let syllables: Vec<Option<&str>> = text.to_pinyin().map(|sound| Some(sound?.plain())).collect();
+    let push = |sound: &mut String, syllable: &str| {
+        let syllable = syllable.trim_end_matches('g');
+        match syllable.as_bytes() {
+            [first @ (b'z' | b'c' | b's'), b'h', ..] => {
+                sound.push(char::from(*first));
+                sound.push_str(&syllable[2..]);
+            }
+            _ => sound.push_str(syllable),
+        }
+    };
+    let pair = |pair: &[Option<&str>]| {
+        let (first, second) = (pair[0]?, pair[1]?);
+        let mut sound = String::new();
+        push(&mut sound, first);
+        sound.push('0');
+        push(&mut sound, second);
+        Some(sound)
+    };
+    syllables.windows(2).filter_map(pair).collect()
+}
+
+/// Text with one width, case and script.
+pub fn folded(text: &str) -> String {
+    runs(text).into_iter().map(|(_, run)| run).collect()
+}
+
+/// Whether `text` has the words of `phrase` in order, whatever their case and punctuation.
+pub fn has_phrase(text: &str, phrase: &str) -> bool {
+    let spaced = |text: &str| {
+        let text = folded(text).replace('\'', "");
+        let words = text.unicode_words().flat_map(|word| [" ", word]);
+        words.chain([" "]).collect::<String>()
+    };
+    spaced(text).contains(&spaced(phrase))
 }
 
 pub fn term_set(text: &str) -> HashSet<String> {
@@ -74,15 +141,15 @@ pub fn word_count(text: &str) -> usize {
     text.unicode_words().count()
 }
 
-/// Folds width, case and script, and cuts the text where it changes to or from Chinese.
-fn runs(text: &str) -> Vec<(bool, String)> {
+/// Folds width, case and script, and cuts the text where its writing changes.
+fn runs(text: &str) -> Vec<(Writing, String)> {
     let folded: Vec<char> =
         text.nfkc().flat_map(char::to_lowercase).map(|c| if c == '’' { '\'' } else { c }).collect();
     folded
-        .chunk_by(|a, b| is_han(*a) == is_han(*b))
-        .map(|run| match (is_han(run[0]), String::from_iter(run)) {
-            (true, run) => (true, chinese::convert(&run, Script::Simplified)),
-            (false, run) => (false, run),
+        .chunk_by(|a, b| Writing::of(*a) == Writing::of(*b))
+        .map(|run| match (Writing::of(run[0]), String::from_iter(run)) {
+            (Writing::Han, run) => (Writing::Han, chinese::convert(&run, Script::Simplified)),
+            other => other,
         })
         .collect()
 }
@@ -103,6 +170,26 @@ mod tests {
 
     #[test]
     fn a_word_is_found_inside_a_compound() {
-        assert!(term_set("人工智能很有用").contains("智能"));
+        for (text, word) in [
+            ("人工智能很有用", "智能"),
+            ("ビデオカメラを買う", "カメ"),
+            ("조명을 켜다", "조명"),
+            ("빛을", "빛"),
+        ] {
+            assert!(term_set(text).contains(word), "{word}");
+        }
+    }
+
+    #[test]
+    fn a_misheard_word_sounds_the_same() {
+        assert!(sounds("找五夜修，a").contains(&sounds("物業")[0]));
+        assert_eq!(sounds("曾经"), sounds("陈金"));
+        assert_eq!(sounds("物，业"), [""; 0]);
+    }
+
+    #[test]
+    fn a_phrase_is_whole_words_in_order() {
+        assert!(has_phrase("Set the Key-light, 再補光。", "key light 再补"));
+        assert!(!has_phrase("the monkey lights a key", "key light"));
     }
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{links, one_line};
+use super::{links, one_line, pattern};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Intent {
@@ -19,10 +19,6 @@ pub enum Intent {
     Ask(String),
     /// No link and no plain question.
     Other,
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
 }
 
 /// What apps wrap around a link. The title in it may be a question, but not the sender's.
@@ -56,6 +52,7 @@ static QUESTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?ix) [?？]
         | ^(?: who | whom | whose | when | where | why | how | which | what(?:['’]s)? | is | are | was | were | does | did | do\ (?:i|you|we) )\b
+        | ^(?: summari[sz]e | compare | list | show\ me )\b | ^(?:总结|对比|比较)
         | 什么 | 怎么 | 怎样 | 如何 | 为何 | 为啥 | 多少 | 多久 | 哪 | 谁 | 是否 | 有没有 | 是不是 | [吗呢]\W*$",
     )
 });
@@ -66,6 +63,67 @@ static EXCLAMATION: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)^(?:what an?|how to)\b[^?]*$|^(?:讲|教你|关于|介绍)[^?？]*(?:如何|怎么|怎样)[^?？]*$",
     )
 });
+
+/// Plain words that stand for a command, and the start of its argument.
+static SHORTHANDS: LazyLock<Vec<(&str, &str, Regex)>> = LazyLock::new(|| {
+    let whole = |source: &str| {
+        let source = source
+            .replace("THIS", "(?:this|that|it)(?: (?:one|item|video|article))?")
+            .replace("此", "(?:它|这个|这条|这篇)(?:视频|文章)?");
+        pattern(&format!("(?is)^(?:please |请|帮我)*(?:{source})$"))
+    };
+    vec![
+        (
+            "delete",
+            "",
+            whole(r"(?:delete|remove) THIS\W*|(?:把?此)?(?:删除|删掉|删了)(?:此)?吧?\W*"),
+        ),
+        ("undo", "", whole(r"(?:undo(?: THIS)?|撤销(?:删除)?)\W*")),
+        (
+            "rename",
+            "",
+            whole(
+                "(?:rename|retitle) THIS (?:to|as) (.+)|(?:把?此)?(?:改名|重命名|标题改)[为成叫](.+)",
+            ),
+        ),
+        ("tag", "", whole("retag THIS(?: as| with)? (.+)|(?:把?此的?)?标签改[为成](.+)")),
+        ("tag", "+", whole("tag THIS(?: as| with)? (.+)|(?:给此)?[加打][个上]?标签[:：]?(.+)")),
+        (
+            "note",
+            "",
+            whole(
+                r"(?:add a )?note(?: at ([0-9:]+))? ?[:：](.+)|(?:在([0-9:：]+)处?)?(?:加个?)?备注[:：](.+)",
+            ),
+        ),
+    ]
+});
+
+/// The command and argument that plain words such as "delete this" stand for.
+pub fn as_command(words: &str) -> Option<(&'static str, String)> {
+    SHORTHANDS.iter().find_map(|(name, opening, shorthand)| {
+        let found = shorthand.captures(words.trim())?;
+        let parts: Vec<&str> =
+            found.iter().skip(1).flatten().map(|part| part.as_str().trim()).collect();
+        Some((*name, format!("{opening}{}", parts.join(" "))))
+    })
+}
+
+/// Whether a person's own words ask to change the library. Without that, no tool does.
+pub fn asks_for_change(words: &str) -> bool {
+    static CHANGE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?ix) (?: ^ | [.!?,;]\s* | (?:please|you|and|then|now|to)\s+ )
+              (?: delete | remove | get\ rid | rename | retitle | retag | tag | label | note | correct | fix | replace
+                | (?:add|attach|put|change|set|give|move|file|update)\b.*\b(?:note|tag|title|name|category|glossary)s? )\b
+            | mishear | misspel | 删 | 移除 | 改名 | 重命名 | 纠正 | 更正 | 听错 | 改[成为] | [加打改换].*(?:标签|备注|标题|分类)",
+        )
+    });
+    // "How do I remove a background?" is about the videos, and not about the library.
+    static HOW: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)^(?:how|what|why|where|when|which)\b|怎么|怎样|如何|为什么")
+    });
+    CHANGE.is_match(words.trim()) && !HOW.is_match(words.trim())
+}
 
 /// `words` are the sender's own, links included.
 pub fn read(words: &str, has_sources: bool) -> Intent {
@@ -112,6 +170,28 @@ mod tests {
             "如何学习？ - 某人的回答 - 知乎\nURL",
         ] {
             assert_eq!(with_link(words), Intent::Save { note: None }, "{words}");
+        }
+    }
+
+    #[test]
+    fn plain_words_tidy_and_questions_do_not() {
+        for (words, name, argument) in [
+            ("Please delete this video.", "delete", ""),
+            ("把它删了", "delete", ""),
+            ("rename it to Key light", "rename", "Key light"),
+            ("加个标签：灯光", "tag", "+灯光"),
+            ("note at 1:05: try this", "note", "1:05 try this"),
+        ] {
+            assert_eq!(as_command(words), Some((name, argument.into())), "{words}");
+        }
+        for words in ["Could you delete the bread article?", "add a tag to both", "把面包那篇删掉"]
+        {
+            assert!(as_command(words).is_none() && asks_for_change(words), "{words}");
+        }
+        for words in
+            ["How to remove a background", "What did my note say?", "怎么删除图层", "Sum it up"]
+        {
+            assert!(as_command(words).is_none() && !asks_for_change(words), "{words}");
         }
     }
 

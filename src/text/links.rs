@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::LazyLock};
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use url::Url;
 
 use super::sites;
@@ -43,6 +43,24 @@ pub fn remove_addresses(text: &str) -> String {
         .expect("a valid pattern")
     });
     ADDRESS.replace_all(text, "…").into_owned()
+}
+
+/// Swaps, one for one, the marks that would make a chat app link a bare host or an account.
+pub fn defuse(text: &str) -> String {
+    const NOT_DOMAINS: [&str; 12] =
+        ["js", "json", "txt", "html", "css", "jpg", "png", "gif", "psd", "pdf", "exe", "toml"];
+    static LINKED: LazyLock<Regex> = LazyLock::new(|| {
+        super::pattern(r"(?-u:\B)@[A-Za-z]|://|[\w-]+(?:\.[\w-]+)*\.([A-Za-z]{2,})")
+    });
+    let swap = |found: &Captures| match found.get(1) {
+        Some(ending)
+            if NOT_DOMAINS.contains(&ending.as_str()) && found[0].matches('.').count() == 1 =>
+        {
+            found[0].to_owned()
+        }
+        _ => found[0].replace('.', "․").replace('@', "＠").replace(':', "꞉"),
+    };
+    LINKED.replace_all(text, swap).into_owned()
 }
 
 fn locate(text: &str) -> Vec<(Range<usize>, Url)> {
@@ -142,6 +160,10 @@ mod tests {
         let text =
             "See https://evil.example/a?b=1, www.evil.example or evil.example/x [1]. Use Node.js.";
         assert_eq!(remove_addresses(text), "See …, … or … [1]. Use Node.js.");
+        assert_eq!(
+            defuse("evil.example, @evil_bot, Node.js, f/2.8"),
+            "evil․example, ＠evil_bot, Node.js, f/2.8"
+        );
     }
 
     #[test]

@@ -2,12 +2,22 @@
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use super::chinese;
+use super::{chinese, links};
 use crate::domain::{RichText, Style};
 
 /// Links and images keep their words and lose their addresses. HTML stays as text.
 pub fn to_rich(markdown: &str) -> RichText {
-    render(parse(markdown))
+    let mut rich = render(parse(markdown));
+    // Escapes and emphasis can hide an address until it is rendered.
+    let defused = links::defuse(&rich.text());
+    let mut characters = defused.chars();
+    for span in &mut rich.0 {
+        let text = characters.by_ref().take(span.text.chars().count()).collect();
+        if !matches!(span.style, Style::Code | Style::CodeBlock) {
+            span.text = text;
+        }
+    }
+    rich
 }
 
 /// A file's first heading, and its text without markup. A heading that opens the file is its
@@ -129,6 +139,13 @@ mod tests {
             to_plain(file),
             (Some("On light".into()), "See this now.\n\n1. One\n2. Two\n  • a < b".into())
         );
+    }
+
+    #[test]
+    fn an_address_cannot_be_put_together_by_markup() {
+        let rich = to_rich(r"evil\.example evil&#46;example evil*.example* `main.rs`");
+        assert_eq!(rich.text(), "evil․example evil․example evil*.example* main.rs");
+        assert_eq!(to_rich("evil.*exam*ple").text(), "evil․example");
     }
 
     #[test]

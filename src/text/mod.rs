@@ -3,15 +3,25 @@
 pub mod analysis;
 pub mod chinese;
 pub mod citation;
+pub mod draft;
+pub mod follow_up;
+pub mod glossary;
 pub mod i18n;
 pub mod intent;
 pub mod links;
 pub mod markdown;
 pub mod passages;
+pub mod question;
 pub mod sites;
+pub mod tags;
 pub mod transcript;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+
+/// For patterns that are written in the source.
+pub fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("a valid pattern")
+}
 
 /// The one place where bytes become text.
 pub fn decode(bytes: &[u8]) -> String {
@@ -52,6 +62,15 @@ pub fn clock(seconds: f64) -> String {
         (0, minutes, seconds) => format!("{minutes}:{seconds:02}"),
         (hours, minutes, seconds) => format!("{hours}:{minutes:02}:{seconds:02}"),
     }
+}
+
+/// Reads what [`clock`] writes.
+pub fn seconds_of(clock: &str) -> Option<f64> {
+    let parts: Vec<u16> =
+        clock.split([':', '：']).map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    (2..=3)
+        .contains(&parts.len())
+        .then(|| parts.iter().fold(0.0, |total, part| total * 60.0 + f64::from(*part)))
 }
 
 /// The two-letter code of the language that `text` is in, where that is clear.

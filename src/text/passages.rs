@@ -4,46 +4,107 @@ use std::ops::Range;
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::analysis;
-use crate::domain::{Document, Passage, Segment, Sentence};
+use super::{analysis, chinese};
+use crate::domain::{Document, Item, Part, Passage, Point, Segment, Sentence};
 
-const PASSAGE_BYTES: usize = 600;
+/// Short passages rank better. A model is given their neighbours too.
+const PASSAGE_BYTES: usize = 360;
+const SENTENCE_BYTES: usize = 600;
 
 /// In a segment longer than this, its start is too far from a sentence in the middle.
 const LONG_SEGMENT_SECONDS: f64 = 12.0;
 
-pub fn passages(document: &Document) -> Vec<Passage> {
-    let title_terms = analysis::terms(&document.title);
-    let passage = |sentences: &[Sentence]| {
-        let from = sentences.first().map_or(0, |first| first.bytes.start);
-        let to = sentences.last().map_or(0, |last| last.bytes.end);
-        let text = &document.text[from..to];
-        let rebased = |sentence: &Sentence| Sentence {
-            bytes: sentence.bytes.start - from..sentence.bytes.end - from,
-            start: sentence.start,
-        };
-        Passage {
-            text: text.to_owned(),
-            sentences: sentences.iter().map(rebased).collect(),
-            terms: [title_terms.as_slice(), &analysis::terms(text)].concat(),
-        }
-    };
-
-    let sentences = sentences(document);
+/// Everything of an item that is searched. There is at least one passage.
+pub fn cut(item: &Item, document: &Document) -> Vec<Passage> {
+    let heading =
+        analysis::terms(&format!("{} {}", item.title, item.author.as_deref().unwrap_or_default()));
+    let pack = |part, text: &str, sentences: &[Sentence]| pack(part, text, sentences, &heading);
     let mut passages = Vec::new();
-    let mut rest = sentences.as_slice();
+    // An extract has no words that the text lacks.
+    if item.summarised_by_model {
+        let summary = overview(item);
+        passages.extend(pack(Part::Summary, &summary.text, &summary.sentences));
+    }
+    passages.extend(pack(Part::Text, &document.text, &sentences(document)));
+    for note in &item.notes {
+        let (text, sentences) = lines([note.clone()]);
+        let before = passages.iter().filter(|passage| passage.part == Part::Note).count() as i32;
+        let placed = |passage: Passage| Passage { position: before + passage.position, ..passage };
+        passages.extend(pack(Part::Note, &text, &sentences).into_iter().map(placed));
+    }
+    if passages.is_empty() {
+        passages.push(passage(Part::Text, 0, "", &[], &heading));
+    }
+    let tags =
+        item.summary.tags.iter().filter(|_| item.summarised_by_model || item.tagged_by_person);
+    let labels = tags.chain(&item.summary.category).flat_map(|label| analysis::terms(label));
+    passages[0].terms.splice(0..0, labels);
+    passages
+}
+
+/// An item's summary and key points, as one passage.
+pub fn overview(item: &Item) -> Passage {
+    let summary = Point { text: item.summary.text.clone(), start: None };
+    let (text, sentences) = lines([summary].into_iter().chain(item.summary.key_points.clone()));
+    passage(Part::Summary, 0, &text, &sentences, &[])
+}
+
+/// Adds to `passage` the one that follows it.
+pub fn extend(passage: &mut Passage, next: &Passage) {
+    chinese::append(&mut passage.text, &next.text);
+    let offset = passage.text.len() - next.text.len();
+    passage.sentences.extend(next.sentences.iter().map(|Sentence { bytes, start }| Sentence {
+        bytes: bytes.start + offset..bytes.end + offset,
+        start: *start,
+    }));
+    passage.terms.extend(next.terms.iter().skip_while(|term| *term != Passage::BREAK).cloned());
+}
+
+fn lines(points: impl IntoIterator<Item = Point>) -> (String, Vec<Sentence>) {
+    let (mut text, mut sentences) = (String::new(), Vec::new());
+    for point in points {
+        let offset = text.len();
+        sentences.extend(sentence_ranges(&point.text).into_iter().map(|bytes| Sentence {
+            bytes: bytes.start + offset..bytes.end + offset,
+            start: point.start,
+        }));
+        text.extend([&point.text, "\n"]);
+    }
+    (text, sentences)
+}
+
+fn pack(part: Part, text: &str, mut rest: &[Sentence], heading: &[String]) -> Vec<Passage> {
+    let mut passages = Vec::new();
     while let Some(first) = rest.first() {
         let fitting =
             rest.partition_point(|next| next.bytes.end - first.bytes.start <= PASSAGE_BYTES);
         let (taken, later) = rest.split_at(fitting.max(1));
-        passages.push(passage(taken));
+        passages.push(passage(part, passages.len() as i32, text, taken, heading));
         rest = later;
     }
-    if passages.is_empty() {
-        // A source with no text is still found by its title.
-        passages.push(passage(&[]));
-    }
     passages
+}
+
+fn passage(
+    part: Part,
+    position: i32,
+    text: &str,
+    sentences: &[Sentence],
+    heading: &[String],
+) -> Passage {
+    let from = sentences.first().map_or(0, |first| first.bytes.start);
+    let to = sentences.last().map_or(0, |last| last.bytes.end);
+    let rebased = |sentence: &Sentence| Sentence {
+        bytes: sentence.bytes.start - from..sentence.bytes.end - from,
+        start: sentence.start,
+    };
+    let mut terms = heading.to_vec();
+    for sentence in sentences {
+        terms.push(Passage::BREAK.into());
+        terms.extend(analysis::terms(&text[sentence.bytes.clone()]));
+    }
+    let (text, sentences) = (text[from..to].to_owned(), sentences.iter().map(rebased).collect());
+    Passage { part, position, text, sentences, terms }
 }
 
 pub fn sentences(document: &Document) -> Vec<Sentence> {
@@ -65,7 +126,7 @@ pub fn sentences(document: &Document) -> Vec<Sentence> {
 }
 
 /// Where each segment lies in the document's text.
-fn places(document: &Document) -> Vec<(Range<usize>, &Segment)> {
+pub(super) fn places(document: &Document) -> Vec<(Range<usize>, &Segment)> {
     let mut cursor = 0;
     let mut places = Vec::new();
     for segment in &document.segments {
@@ -108,14 +169,14 @@ fn runs_on(before: &str, gap: &str, after: &str) -> bool {
     }
 }
 
-/// Cuts a sentence that is longer than a passage, at a comma or a space where there is one.
+/// Cuts a sentence that is too long to quote, at a comma or a space where there is one.
 fn cut_to_fit(text: &str, mut range: Range<usize>) -> Vec<Range<usize>> {
     let mut pieces = Vec::new();
-    while range.len() > PASSAGE_BYTES {
-        let window = &text[range.start..text.floor_char_boundary(range.start + PASSAGE_BYTES)];
+    while range.len() > SENTENCE_BYTES {
+        let window = &text[range.start..text.floor_char_boundary(range.start + SENTENCE_BYTES)];
         let after = |marks: &[&str]| {
             let ends = marks.iter().filter_map(|mark| Some(window.rfind(mark)? + mark.len()));
-            ends.max().filter(|end| *end > PASSAGE_BYTES / 2)
+            ends.max().filter(|end| *end > SENTENCE_BYTES / 2)
         };
         let cut = after(&[", ", "; ", "，", "；", "、"])
             .or_else(|| after(&[" "]))
@@ -139,10 +200,16 @@ mod tests {
             ["Light. ", "Dr. Who ", "布光", "。", "，", "\n", "\n\n", " ", "🎬", "e\u{301}", &long];
         let squeezed = |text: &str| text.split_whitespace().collect::<String>();
         for text in samples(&pieces, 60, 80) {
-            let passages = passages(&Document { text: text.clone(), ..Document::default() });
-            assert!(passages.iter().all(|passage| passage.text.len() <= PASSAGE_BYTES));
+            let passages =
+                cut(&Item::default(), &Document { text: text.clone(), ..Document::default() });
+            assert!(passages.iter().all(|passage| passage.text.len() <= SENTENCE_BYTES));
             let joined: String = passages.iter().map(|passage| squeezed(&passage.text)).collect();
             assert_eq!(joined, squeezed(&text));
+
+            let mut whole = passages[0].clone();
+            passages[1..].iter().for_each(|next| extend(&mut whole, next));
+            assert!(whole.sentence_texts().eq(passages.iter().flat_map(Passage::sentence_texts)));
+            assert_eq!(whole.sentence_terms().count(), whole.sentences.len());
         }
     }
 

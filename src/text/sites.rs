@@ -93,6 +93,24 @@ pub fn is_known_host(url: &Url) -> bool {
         || SITES.iter().any(|site| is_on(url, site.hosts))
 }
 
+/// Whether `link` is on a site that is named by its host, by one word of that, or in Chinese.
+pub fn is_at(link: &str, site: &str) -> bool {
+    let site = site.trim().to_lowercase();
+    let name = match site.trim_start_matches("www.") {
+        "b站" | "哔哩哔哩" => "bilibili",
+        "抖音" => "douyin",
+        "小红书" => "xiaohongshu",
+        "知乎" => "zhihu",
+        "小宇宙" => "xiaoyuzhoufm",
+        "微信" | "公众号" | "wechat" => "weixin",
+        "油管" => "youtube",
+        other => other,
+    };
+    Url::parse(link).is_ok_and(|url| {
+        format!(".{}.", url.host_str().unwrap_or_default()).contains(&format!(".{name}."))
+    })
+}
+
 /// The address that opens `link` at a second, if there is one.
 pub fn at_second(link: &str, direct_media: bool, seconds: f64) -> Option<String> {
     let mut url = Url::parse(link).ok()?;

@@ -67,6 +67,7 @@ impl Tool for SaveLink {
         let filing = Filing {
             library: turn.library,
             turn: turn.id,
+            saved_by: turn.sender_name.as_deref(),
             note: turn.note.as_deref(),
             category: category.as_deref(),
             summary_language: turn.language.for_summaries(self.language),

@@ -1,9 +1,14 @@
 //! The built-in tools: thin wrappers over ingest and search. A skill offers them by name.
 
+mod browse;
+mod changes;
+mod evidence;
 mod links;
 mod search;
 
 use std::sync::Arc;
+
+use evidence::Shelf;
 
 use crate::{agent::Tool, config::Config, ingest::Ingest, search::Search, store::Store};
 
@@ -15,12 +20,16 @@ pub fn built_in(
     store: &Store,
     context_tokens: usize,
 ) -> Vec<Arc<dyn Tool>> {
+    let max_bytes = context_tokens.min(24_000);
+    let shelf = Shelf { search: Arc::clone(search), store: store.clone(), max_bytes };
     vec![
         Arc::new(links::SaveLink { ingest: Arc::clone(ingest), language: config.language }),
-        Arc::new(links::ReadLink {
-            ingest: Arc::clone(ingest),
-            max_bytes: context_tokens.min(24_000),
-        }),
-        Arc::new(search::SearchKnowledge { search: Arc::clone(search), store: store.clone() }),
+        Arc::new(links::ReadLink { ingest: Arc::clone(ingest), max_bytes }),
+        Arc::new(search::SearchKnowledge(shelf.clone())),
+        Arc::new(browse::ListItems(shelf.clone())),
+        Arc::new(browse::ReadItem(shelf)),
+        Arc::new(changes::EditItem(Arc::clone(ingest))),
+        Arc::new(changes::DeleteItem(store.clone())),
+        Arc::new(changes::CorrectName(Arc::clone(ingest))),
     ]
 }

@@ -1,34 +1,31 @@
-//! The tool of `knowledge_query`.
-
-use std::sync::Arc;
+//! The search for passages.
 
 use anyhow::{Result, bail};
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::evidence::{Shelf, with_filters, without_blanks};
 use crate::{
-    agent::{self, Tool, Turn},
-    domain::{Cause, Hit, ItemId},
-    search::{Scope, Search},
-    store::Store,
+    agent::{self, Focus, Tool, Turn},
+    domain::{Cause, Filter, Hit, ItemId, LibraryId},
+    search::overview,
+    text::follow_up,
 };
 
 const USUAL_TOP_K: usize = 3;
 const MAX_TOP_K: usize = 10;
 const MAX_QUERIES: usize = 5;
 
-pub struct SearchKnowledge {
-    pub search: Arc<Search>,
-    pub store: Store,
-}
+pub struct SearchKnowledge(pub Shelf);
 
 #[derive(Deserialize)]
 struct Arguments {
     query: Option<String>,
     queries: Option<Vec<String>>,
     top_k: Option<usize>,
-    item_id: Option<ItemId>,
+    #[serde(flatten)]
+    filter: Filter,
 }
 
 #[async_trait]
@@ -38,23 +35,20 @@ impl Tool for SearchKnowledge {
     }
 
     fn description(&self) -> &str {
-        "Find passages in the library. Each comes with the number to cite it by."
+        "Find passages in the library, by words and by meaning, in any language. Each comes with the number to cite it by."
     }
 
     fn parameters(&self) -> Value {
-        json!({
-            "type": "object",
-            "properties": {
-                "query": {"type": "string", "description": "A question or key words."},
-                "queries": {"type": "array", "items": {"type": "string"}, "maxItems": MAX_QUERIES, "description": "Several, in place of query."},
-                "top_k": {"type": "integer", "minimum": 1, "maximum": MAX_TOP_K, "default": USUAL_TOP_K, "description": "Passages for each query."},
-                "item_id": {"type": "integer", "description": "Search this item only."},
-            },
-        })
+        with_filters(json!({
+            "query": {"type": "string", "description": "A question or key words. Put an exact phrase in double quotes."},
+            "queries": {"type": "array", "items": {"type": "string"}, "maxItems": MAX_QUERIES, "description": "Several, in place of query."},
+            "top_k": {"type": "integer", "minimum": 1, "maximum": MAX_TOP_K, "default": USUAL_TOP_K, "description": "Passages for each query."},
+        }))
     }
 
     async fn call(&self, arguments: Value, turn: &Turn) -> Result<Value> {
-        let Arguments { query, queries, top_k, item_id } = agent::arguments(arguments)?;
+        let Arguments { query, queries, top_k, filter } =
+            agent::arguments(without_blanks(arguments))?;
         let queries: Vec<String> = query.into_iter().chain(queries.into_iter().flatten()).collect();
         if !(1..=MAX_QUERIES).contains(&queries.len()) {
             bail!(
@@ -62,34 +56,67 @@ impl Tool for SearchKnowledge {
             );
         }
         let count = top_k.unwrap_or(USUAL_TOP_K).clamp(1, MAX_TOP_K);
-        // A question that came with links is first of all about them.
-        let just_saved: Vec<ItemId> =
-            turn.findings().saved.iter().take(MAX_QUERIES).map(|item| item.id).collect();
-        let scopes: Vec<Option<ItemId>> = match item_id {
-            Some(item) => vec![Some(item)],
-            None => just_saved.into_iter().map(Some).chain([None]).collect(),
-        };
+        let focus = turn.findings().focus.take().filter(|_| filter.is_empty()).unwrap_or_default();
 
         let mut hits: Vec<Hit> = Vec::new();
-        for item in scopes {
-            let mut found = Vec::new();
-            for query in &queries {
-                found.extend(
-                    self.search.find(Scope { library: turn.library, item }, query, count).await?,
-                );
+        for query in &queries {
+            for item in &focus.items {
+                let count = count.div_ceil(focus.items.len()).max(2);
+                hits.extend(self.in_focus(turn.library, *item, &focus, query, count).await?);
             }
-            // "What is this about?" shares no word with the text.
-            if let Some(item) = item.filter(|_| found.is_empty()) {
-                found = self.store.opening_passages(turn.library, item, count).await?;
-            }
-            for hit in found {
-                if !hits.contains(&hit) {
-                    hits.push(hit);
-                }
+            if focus.items.is_empty() || !(focus.is_exclusive || follow_up::has_no_subject(query)) {
+                hits.extend(self.0.search.find(turn.library, query, &filter, count).await?);
             }
         }
-        let mut findings = turn.findings();
-        let passage = |hit: &Hit| json!({"cite_as": format!("[{}]", findings.number(hit)), "item_id": hit.item_id, "title": hit.title, "text": hit.passage.text});
-        Ok(json!({"passages": hits.iter().map(passage).collect::<Vec<_>>()}))
+        hits.sort_by_key(|hit| !hit.is_relevant);
+        let mut unique: Vec<Hit> = Vec::new();
+        for hit in hits {
+            if unique
+                .iter()
+                .all(|kept| (kept.item_id, &kept.passage) != (hit.item_id, &hit.passage))
+            {
+                unique.push(hit);
+            }
+        }
+        turn.findings().add_answers(&unique);
+        let widened = self.0.widen(turn.library, unique).await?;
+        Ok(json!({"passages": self.0.show(&widened, turn)}))
+    }
+}
+
+impl SearchKnowledge {
+    async fn in_focus(
+        &self,
+        library: LibraryId,
+        item: ItemId,
+        focus: &Focus,
+        query: &str,
+        count: usize,
+    ) -> Result<Vec<Hit>> {
+        let Shelf { search, store, .. } = &self.0;
+        let (only, is_bare) = (Filter::item(item), follow_up::has_no_subject(query));
+        let as_answer = |is_relevant| move |hit| Hit { is_relevant, ..hit };
+        if let Some(position) = focus.after.filter(|_| is_bare) {
+            let sequel = store.stretch(library, item, position + 1, None, count).await?;
+            return Ok(sequel.into_iter().map(as_answer(true)).collect());
+        }
+        let mut hits =
+            if is_bare { Vec::new() } else { search.find(library, query, &only, count).await? };
+        if let Some(earlier) =
+            focus.earlier.as_ref().filter(|_| !hits.iter().any(|hit| hit.is_relevant))
+        {
+            let both = if is_bare { earlier.clone() } else { format!("{earlier} {query}") };
+            let found = search.find(library, &both, &only, count).await?;
+            // They answer the earlier question, which is this one only if it has no subject.
+            hits.extend(
+                found.into_iter().map(|hit| Hit { is_relevant: hit.is_relevant && is_bare, ..hit }),
+            );
+        }
+        if !hits.iter().any(|hit| hit.is_relevant) {
+            hits.extend(
+                store.items(library, &[item]).await?.iter().map(overview).map(as_answer(is_bare)),
+            );
+        }
+        Ok(hits)
     }
 }

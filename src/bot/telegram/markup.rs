@@ -6,7 +6,7 @@ use teloxide::types::{InlineKeyboardButton, InlineKeyboardMarkup};
 
 use crate::{
     bot::split::Limits,
-    domain::{Action, Button, RichText, Span, Style},
+    domain::{Action, Button, ItemId, RichText, Span, Style},
     text::chinese::is_han,
 };
 
@@ -33,7 +33,7 @@ pub fn html(body: &RichText) -> String {
 }
 
 pub fn keyboard(buttons: &[Button]) -> Option<InlineKeyboardMarkup> {
-    // `{"ask_to_delete":N}` is within the 64 bytes that callback data may have.
+    // `{"ask_for":[N,"title"]}` is within the 64 bytes that callback data may have.
     let button = |Button { label, action }: &Button| {
         InlineKeyboardButton::callback(label, serde_json::json!(action).to_string())
     };
@@ -42,6 +42,12 @@ pub fn keyboard(buttons: &[Button]) -> Option<InlineKeyboardMarkup> {
 
 pub fn action(data: &str) -> Option<Action> {
     serde_json::from_str(data).ok()
+}
+
+/// The item that a message of the bot's is about, which its buttons tell.
+pub fn item_of(message: &Value) -> Option<ItemId> {
+    action(message["reply_markup"]["inline_keyboard"][0][0]["callback_data"].as_str()?)
+        .map(Action::item)
 }
 
 /// A press says nothing of its language, but the message that it is on does.

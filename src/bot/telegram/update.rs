@@ -27,6 +27,7 @@ struct RawMessage {
     #[serde(alias = "caption_entities")]
     entities: Vec<Entity>,
     forward_origin: Option<Value>,
+    reply_to_message: Value,
     rich_message: Value,
     photo: Option<Value>,
     sticker: Option<Value>,
@@ -44,6 +45,9 @@ struct RawChat {
 #[derive(Deserialize)]
 struct User {
     id: u64,
+    first_name: Option<String>,
+    last_name: Option<String>,
+    username: Option<String>,
     language_code: Option<String>,
 }
 
@@ -112,6 +116,9 @@ fn read(bot: u64, update: &Value) -> Option<(i64, Inbound)> {
         Request::Command { argument, .. } => argument.contains(is_han),
         Request::Press(_) => markup::has_chinese_buttons(&update["callback_query"]["message"]),
     };
+    let handle = sender.username.map(|name| format!("@{name}"));
+    let names: Vec<String> =
+        [sender.first_name, sender.last_name, handle].into_iter().flatten().collect();
     let inbound = Inbound {
         event: format!("telegram:{bot}:{}", update["update_id"]),
         chat: Chat {
@@ -121,6 +128,8 @@ fn read(bot: u64, update: &Value) -> Option<(i64, Inbound)> {
         },
         message_id: raw.message_id,
         sender: Account { platform: Platform::Telegram, id: sender.id },
+        sender_name: tidy(&names.join(" ")),
+        about: markup::item_of(&raw.reply_to_message),
         language: if writes_chinese {
             Language::Chinese
         } else {

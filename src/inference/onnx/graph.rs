@@ -130,6 +130,23 @@ impl<'a> Graph<'a> {
         Ok(self.op("ms.MatMulNBits", &[value, &weights, &scales, "", "", &bias], attributes.into()))
     }
 
+    /// PyTorch's `Linear`, with one scale for all of its input: twice as fast, and coarser.
+    pub fn coarse_linear(&mut self, value: &str, layer: &str) -> Result<Wire> {
+        // With a full eight bits, sums of products overflow on processors without VNNI.
+        const LEVELS: f32 = 63.0;
+        let (rows, columns, values) = self.matrix(layer)?;
+        let scales: Vec<f32> = values.chunks(columns).map(|row| largest(row) / LEVELS).collect();
+        let level = |(row, column): (usize, usize)| {
+            ((values[row * columns + column] / scales[row]).round() as i8).cast_unsigned()
+        };
+        let transposed = (0..columns).flat_map(|column| (0..rows).map(move |row| (row, column)));
+        let weights =
+            self.constant(Element::SignedByte, &[columns, rows], transposed.map(level).collect());
+        let (scales, bias) =
+            (self.floats(&[rows], &scales), self.weight(&format!("{layer}.bias"))?);
+        Ok(self.op("ms.DynamicQuantizeMatMul", &[value, &weights, &scales, "", &bias], vec![]))
+    }
+
     /// PyTorch's `Embedding`, stored in 8 bits. `ids` is `[batch, tokens]`.
     pub fn embedding(&mut self, ids: &str, layer: &str) -> Result<Wire> {
         let Quantised { weights, scales, columns, .. } = self.quantised(layer)?;
@@ -152,16 +169,14 @@ impl<'a> Graph<'a> {
     }
 
     fn quantised(&mut self, layer: &str) -> Result<Quantised> {
-        let (shape, values) = self.read(&format!("{layer}.weight"))?;
-        let &[rows, columns] = shape.as_slice() else { bail!("{layer} is not a matrix") };
+        let (rows, columns, values) = self.matrix(layer)?;
         ensure!(
             columns % BLOCK == 0,
             "{layer} has a width of {columns}, which is not a multiple of {BLOCK}"
         );
         let (mut bytes, mut scales) = (Vec::with_capacity(values.len()), Vec::new());
         for block in values.chunks(BLOCK) {
-            let scale =
-                block.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs())) / 127.0;
+            let scale = largest(block) / 127.0;
             bytes.extend(block.iter().map(|value| (value / scale + 128.5) as u8));
             scales.push(scale);
         }
@@ -172,6 +187,13 @@ impl<'a> Graph<'a> {
             rows,
             columns,
         })
+    }
+
+    /// The rows, columns and values of a layer's weights.
+    pub fn matrix(&self, layer: &str) -> Result<(usize, usize, Vec<f32>)> {
+        let (shape, values) = self.read(&format!("{layer}.weight"))?;
+        let &[rows, columns] = shape.as_slice() else { bail!("{layer} is not a matrix") };
+        Ok((rows, columns, values))
     }
 
     fn read(&self, name: &str) -> Result<(Vec<usize>, Vec<f32>)> {
@@ -218,6 +240,10 @@ impl<'a> Graph<'a> {
         });
         name
     }
+}
+
+fn largest(values: &[f32]) -> f32 {
+    values.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs()))
 }
 
 struct Quantised {

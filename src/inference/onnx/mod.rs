@@ -38,12 +38,15 @@ impl Runtime {
         RUNTIME.get_or_try_init(load).await.cloned()
     }
 
-    pub fn open(&self, path: &Path) -> Result<Session> {
-        // The runtime would count the machine's cores, and not those that this process may use.
-        let cores = std::thread::available_parallelism()?.get();
+    pub fn open(&self, path: &Path, threads: usize) -> Result<Session> {
         let mut builder = Session::builder(&self.0)?
-            .with_intra_threads(cores.min(8))
+            .with_intra_threads(threads)
             .map_err(|error| anyhow!("{error}"))?;
         builder.commit_from_file(path).with_context(|| format!("cannot load {}", path.display()))
     }
+}
+
+/// The runtime would count the machine's cores, and not those that this process may use.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8))
 }

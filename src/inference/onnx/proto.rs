@@ -6,6 +6,7 @@ use prost::Message;
 pub enum Element {
     Float = 1,
     Byte = 2,
+    SignedByte = 3,
     Long = 7,
 }
 

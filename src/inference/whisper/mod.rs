@@ -1,7 +1,7 @@
 //! Whisper: thirty seconds of sound in, timed text out.
 
 mod decoding;
-mod files;
+
 mod mel;
 mod network;
 mod vocabulary;
@@ -14,11 +14,18 @@ use mel::Spectrogram;
 use network::Network;
 use vocabulary::Vocabulary;
 
-use super::{onnx::Runtime, speech::Heard, windows};
+use super::{
+    onnx::Runtime,
+    published::{self, Published},
+    speech::Heard,
+    windows,
+};
 use crate::{
     config::Config,
     domain::{Cause, Progress},
 };
+
+const DEFAULT_MODEL: &str = "small";
 
 /// The samples that the model hears at once.
 pub const WINDOW: usize = 30 * windows::SAMPLE_RATE;
@@ -38,7 +45,16 @@ pub struct Whisper {
 impl Whisper {
     pub async fn load(config: &Config, progress: &Progress) -> Result<Self> {
         let runtime = Runtime::get(config, progress).await?;
-        let folder = files::prepare(config, progress).await?;
+        let name = config.speech_model.as_deref().unwrap_or(DEFAULT_MODEL);
+        let is_size = !name.contains('/') && !published::is_folder(name);
+        let model = Published {
+            name: &if is_size { format!("openai/whisper-{name}") } else { name.to_owned() },
+            setting: "KRAWL_SPEECH_MODEL",
+            descriptions: &["config.json", "generation_config.json", "tokenizer.json"],
+            convert: network::convert,
+            version: 1,
+        };
+        let folder = model.prepare(config, progress).await?;
         let language = config.speech_language.clone();
         tokio::task::spawn_blocking(move || Self::open(&runtime, &folder, language)).await?
     }

@@ -10,7 +10,7 @@ use ort::{
 use serde::Deserialize;
 
 use super::mel::FRAMES;
-use crate::inference::onnx::{Attribute, Checkpoint, Element, Graph, Runtime, Wire};
+use crate::inference::onnx::{Attribute, Checkpoint, Element, Graph, Runtime, Wire, cores};
 
 const ENCODER: &str = "encoder.onnx";
 const DECODER: &str = "decoder.onnx";
@@ -168,8 +168,8 @@ impl Network {
     pub fn open(runtime: &Runtime, folder: &Path) -> Result<Self> {
         Ok(Self {
             shape: Shape::read(folder)?,
-            encoder: runtime.open(&folder.join(ENCODER))?,
-            decoder: runtime.open(&folder.join(DECODER))?,
+            encoder: runtime.open(&folder.join(ENCODER), cores())?,
+            decoder: runtime.open(&folder.join(DECODER), cores())?,
         })
     }
 

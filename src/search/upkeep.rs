@@ -1,0 +1,80 @@
+//! Keeps passages, the keyword index and the vectors in step with the items.
+
+use anyhow::Result;
+use futures::{StreamExt, TryStreamExt, stream};
+
+use super::Search;
+use crate::domain::{ItemId, Progress, Stage};
+
+/// Enough short items to keep every core busy.
+const ITEMS_AT_ONCE: usize = 2;
+
+impl Search {
+    /// Returns when the item can be found as it now is, or cannot be if it was deleted.
+    pub async fn update(&self, item: ItemId, progress: &Progress) -> Result<()> {
+        let _busy = self.updating.read().await;
+        self.store.cut(item).await?;
+        tokio::join!(self.meaning.embed(item, progress), self.update_keywords()).0
+    }
+
+    /// No failure matters here: the changes stay queued, and search reads Postgres meanwhile.
+    pub async fn update_keywords(&self) {
+        if let Some(index) = &self.keywords.index
+            && let Err(error) = index.catch_up().await
+        {
+            tracing::debug!("the keyword index is behind: {error:#}");
+        }
+    }
+
+    /// Finishes what an interrupted process left, short of its vectors, which can take long.
+    pub async fn tidy_up(&self) -> Result<()> {
+        self.store.purge().await?;
+        for item in self.store.uncut_items().await? {
+            self.store.cut(item).await?;
+        }
+        Ok(())
+    }
+
+    /// The items that can be found by their words only.
+    pub async fn backlog(&self) -> Result<Vec<ItemId>> {
+        self.store.unembedded_items(&self.meaning.embedder.name).await
+    }
+
+    /// Makes whatever is missing, as all vectors are after a change of model. It gives way to
+    /// saves, and search goes on.
+    pub async fn catch_up(&self, progress: &Progress) -> Result<()> {
+        self.tidy_up().await?;
+        self.update_keywords().await;
+        let backlog = self.backlog().await?;
+        let total = Some(backlog.len() as f64);
+        let embed = |(item, done): (ItemId, u32)| async move {
+            while self.updating.try_write().is_err() {
+                tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+            }
+            self.meaning.embed(item, progress).await?;
+            progress.advance(Stage::Indexing, "", done.into(), total);
+            anyhow::Ok(())
+        };
+        let each = stream::iter(backlog.into_iter().zip(1..)).map(embed);
+        each.buffer_unordered(ITEMS_AT_ONCE).try_collect::<()>().await?;
+        self.index_vectors().await
+    }
+
+    pub async fn index_vectors(&self) -> Result<()> {
+        match self.meaning.known_space().await? {
+            Some(space) => self.store.index_vectors(space).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Checks every passage against its item, and writes the keyword index again.
+    pub async fn rebuild(&self, progress: &Progress) -> Result<()> {
+        progress.begin(Stage::Indexing, "");
+        self.store.mark_all_uncut().await?;
+        self.catch_up(progress).await?;
+        match &self.keywords.index {
+            Some(index) => index.rebuild().await,
+            None => Ok(()),
+        }
+    }
+}
