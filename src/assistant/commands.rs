@@ -57,11 +57,20 @@ impl Assistant {
                     format!("{entries}\n\n{}", language.say("usage-glossary"))
                 }
             }),
+            "delete" if argument.contains(|c: char| c.is_ascii_digit()) => {
+                for id in argument
+                    .split(|c: char| !c.is_ascii_digit())
+                    .filter_map(|id| id.parse().ok())
+                    .take(RECENT_ITEMS)
+                {
+                    self.press(asker, Action::AskToDelete(ItemId(id))).await?;
+                }
+            }
             "tag" | "rename" | "note" | "delete" | "undo" => {
                 let (first, rest) =
                     argument.split_once(char::is_whitespace).unwrap_or((argument, ""));
                 // In a reply to a card, a number is part of the words.
-                match first.parse().ok().filter(|_| asker.about.is_none() || name == "delete") {
+                match first.parse().ok().filter(|_| asker.about.is_none()) {
                     Some(id) => self.tidy(asker, name, Some(ItemId(id)), rest).await?,
                     None => self.tidy(asker, name, None, argument).await?,
                 }
@@ -83,15 +92,16 @@ impl Assistant {
         let item = item.or(asker.about);
         let field = match name {
             "undo" => {
-                outbox.reply(present::saved(&self.ingest.undelete(library, item).await?, language));
-                return Ok(());
+                let card = self.ingest.undelete(library, item).await?;
+                return self.show_card(asker, &card, present::saved(&card, language)).await;
             }
             "tag" => Some(Field::Tags),
             "rename" => Some(Field::Title),
             "note" => Some(Field::Note),
             _ => None,
         };
-        let Some(item) = item.or(self.last_item(asker).await?) else {
+        let is_described = field.is_none() && !words.is_empty();
+        let Some(item) = item.or(self.last_item(asker).await?.filter(|_| !is_described)) else {
             outbox.reply(language.say_with("which-item", [("command", name.into())]));
             return Ok(());
         };
@@ -111,9 +121,9 @@ impl Assistant {
         field: Field,
         words: &str,
     ) -> Result<()> {
-        let edited = self.ingest.edit(asker.library, item, vec![Edit::read(field, words)]).await?;
-        asker.outbox.reply(present::saved(&edited, asker.language));
-        Ok(())
+        let before = self.store.item(asker.library, item).await?;
+        let card = self.ingest.edit(asker.library, item, vec![Edit::read(field, words)]).await?;
+        self.show_card(asker, &card, present::edited(&before, &card, asker.language)).await
     }
 
     /// A button's data can be forged, so its item is looked for in the presser's library only.

@@ -183,6 +183,10 @@ impl Assistant {
                 turn.outbox.reply(why);
                 return Ok(None);
             }
+            Intent::Other if turn.may_change => {
+                turn.outbox.reply(turn.language.say("change-needs-command"));
+                drop(loadout.fire(Signal::Question, &[question.to_owned()], turn).await?)
+            }
             Intent::Other => {
                 drop(loadout.fire(Signal::Question, &[question.to_owned()], turn).await?)
             }

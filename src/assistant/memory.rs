@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{Asker, Assistant};
 use crate::{
     agent::Focus,
-    domain::{Citation, Item, ItemId, Part},
+    domain::{Citation, Item, ItemId, Part, Reply, Saved},
     store::{Exchange, Mention},
     text::{
         follow_up::{self, Reference},
@@ -83,6 +83,15 @@ impl Assistant {
         self.remember(asker, &brief(asked), "", shown, skills).await
     }
 
+    /// Shows a card, whose item is then the one that "it" means.
+    pub(super) async fn show_card(&self, asker: &Asker, card: &Saved, reply: Reply) -> Result<()> {
+        if self.last_item(asker).await? != Some(card.item.id) {
+            self.remember_list(asker, "/show", vec![(&card.item).into()]).await?;
+        }
+        asker.outbox.reply(reply);
+        Ok(())
+    }
+
     /// The one item that the conversation was last about.
     pub(super) async fn last_item(&self, asker: &Asker) -> Result<Option<ItemId>> {
         let history = self.history(asker).await?;
@@ -96,6 +105,7 @@ pub fn brief(words: &str) -> String {
 }
 
 pub fn focus(words: &str, replied_to: Option<ItemId>, history: &[Exchange]) -> Option<Focus> {
+    let replied_to = replied_to.or(follow_up::numbered_item(words));
     let reference = follow_up::reference(words);
     let last = history.last().map(|last| last.mentions.as_slice()).unwrap_or_default();
     let shown = distinct(last);

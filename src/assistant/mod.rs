@@ -13,8 +13,8 @@ use crate::{
     agent::Tool,
     config::Config,
     domain::{
-        Answer, Citation, Failure, Filter, Hit, ItemId, Language, LibraryId, Message, Outbox,
-        Request, Source, TurnId,
+        Answer, Citation, Failure, Field, Filter, Hit, ItemId, Language, LibraryId, Message,
+        Outbox, Request, Source, TurnId,
     },
     ingest::Ingest,
     llm::Model,
@@ -23,7 +23,7 @@ use crate::{
     skills::Skills,
     store::Store,
     text::{
-        citation,
+        citation, follow_up,
         intent::{self, Intent},
         links,
     },
@@ -77,11 +77,20 @@ impl Assistant {
             Request::Press(action) => return self.press(asker, action).await,
         };
         if !message.brings_sources() && message.forwarded.is_none() && !message.words.is_empty() {
-            if let Some((item, field)) = prompt {
+            if let Some((name, argument)) = intent::as_command(&message.words) {
+                let item = follow_up::numbered_item(&message.words).filter(|_| argument.is_empty());
+                return self.tidy(asker, name, item, &argument).await;
+            }
+            // A title or a note may well be a question. Tags are not.
+            let is_question = matches!(intent::read(&message.words, false), Intent::Ask(_));
+            if let Some((item, field)) =
+                prompt.filter(|(_, field)| *field != Field::Tags || !is_question)
+            {
                 return self.edit(asker, item, field, &message.words).await;
             }
-            if let Some((name, argument)) = intent::as_command(&message.words) {
-                return self.tidy(asker, name, None, &argument).await;
+            if self.model.is_none() && intent::is_small_talk(&message.words) {
+                asker.outbox.reply(asker.language.say("small-talk"));
+                return Ok(());
             }
         }
         asker.tell(self.converse(asker, message, file, None).await?);

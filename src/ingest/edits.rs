@@ -121,7 +121,18 @@ impl Ingest {
         if heard.is_empty() || meant == Some("") {
             bail!(Cause::InvalidInput.with("the name is empty"));
         }
-        let items = self.store.set_correction(library, heard, meant).await?;
+        let mut items = self.store.set_correction(library, heard, meant).await?;
+        // What is being corrected may itself be a correction, which the original does not have.
+        for (earlier, corrected) in self.store.glossary(library).await?.entries {
+            if meant.is_some()
+                && corrected.eq_ignore_ascii_case(heard)
+                && !earlier.eq_ignore_ascii_case(heard)
+            {
+                items.extend(self.store.set_correction(library, &earlier, meant).await?);
+            }
+        }
+        items.sort_by_key(|item| item.0);
+        items.dedup();
         for item in &items {
             self.refresh(*item).await;
         }

@@ -29,6 +29,27 @@ pub fn saved(saved: &Saved, language: Language) -> Reply {
     Reply::Text { body, buttons: usual_buttons(&saved.item, language) }
 }
 
+/// The card, and what the edit replaced, so that a slip can be put right.
+pub fn edited(before: &Item, now: &Saved, language: Language) -> Reply {
+    let mut body = RichText::default();
+    describe(&mut body, now, language);
+    let title = (before.title != now.item.title).then(|| before.title.clone());
+    let is_dropped = |tag: &&String| !now.item.summary.tags.contains(tag);
+    let tags = before.summary.tags.iter().filter(is_dropped).map(|tag| hashtag(tag));
+    let replaced: Vec<String> = title.into_iter().chain(tags).collect();
+    if !replaced.is_empty() {
+        body.line().push(
+            Style::Italic,
+            language.say_with("replaced", [("old", replaced.join(" ").into())]),
+        );
+    }
+    Reply::Text { body, buttons: usual_buttons(&now.item, language) }
+}
+
+fn hashtag(tag: &str) -> String {
+    format!("#{}", tag.replace([' ', '-'], "_"))
+}
+
 /// The card, with a button for each thing that can be changed.
 pub fn edits(saved: &Saved, language: Language) -> Reply {
     let (mut body, id) = (RichText::default(), saved.item.id);
@@ -121,9 +142,9 @@ fn describe(body: &mut RichText, Saved { item, related, .. }: &Saved, language: 
             );
         }
     }
-    let hashtag = |tag: &String| format!("#{}", tag.replace([' ', '-'], "_"));
+
     body.paragraph()
-        .plain(item.summary.tags.iter().map(hashtag).collect::<Vec<_>>().join(" "))
+        .plain(item.summary.tags.iter().map(|tag| hashtag(tag)).collect::<Vec<_>>().join(" "))
         .line();
 
     let is_extract = !item.summarised_by_model && item.origin != Origin::Description;

@@ -3,7 +3,7 @@
 mod card;
 mod transcript;
 
-pub use card::{confirm_deletion, deleted, edits, prompt, saved};
+pub use card::{confirm_deletion, deleted, edited, edits, prompt, saved};
 pub use transcript::{text_file, timed_text};
 
 use crate::{

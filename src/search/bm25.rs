@@ -31,7 +31,7 @@ pub struct StandIn {
 
 pub struct Bm25 {
     wants: Vec<Want>,
-    passages: f64,
+    pub size: LibrarySize,
     average_length: f64,
     by_sound: bool,
 }
@@ -42,14 +42,15 @@ impl Bm25 {
         Self {
             by_sound: wants.iter().any(|want| !want.term.is_ascii() && !want.stand_ins.is_empty()),
             wants,
-            passages: size.passages as f64,
+            size,
             average_length: size.terms.max(1) as f64 / size.passages.max(1) as f64,
         }
     }
 
     pub fn rarity(&self, passages: usize) -> f64 {
         // The index may still count passages that were deleted.
-        ((self.passages + IMAGINED_PASSAGES) / ((passages as f64).min(self.passages) + 0.5)).ln()
+        let total = self.size.passages as f64;
+        ((total + IMAGINED_PASSAGES) / ((passages as f64).min(total) + 0.5)).ln()
     }
 
     /// A term that the library lacks is as rare as what it stands for.
@@ -82,6 +83,15 @@ impl Bm25 {
             (whole * (1.0 - SENTENCE_SHARE) + best_sentence * SENTENCE_SHARE).max(whole * 0.7);
         (mixed + pairs * PAIR_BONUS)
             / self.wants.iter().map(|want| self.weight(want)).sum::<f64>().max(1e-9)
+    }
+
+    /// Whether the passage has every term, in one spelling or another.
+    pub fn has_all(&self, passage: &Passage) -> bool {
+        let has = |term: &String| passage.terms.contains(term);
+        let is_met = |want: &Want| {
+            has(&want.term) || want.stand_ins.iter().any(|other| other.terms.iter().all(has))
+        };
+        !self.wants.is_empty() && self.wants.iter().all(is_met)
     }
 
     fn sum(&self, terms: &[String], sounds: &[Vec<String>], average_length: f64) -> f64 {

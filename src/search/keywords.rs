@@ -43,7 +43,7 @@ impl Keywords {
                 terms.push(term);
             }
         }
-        let size = self.store.library_size(scope.library).await?;
+        let size = self.store.library_size(scope).await?;
         if let Some(index) = &self.index {
             // Spawned, so that a rebuild which takes longer carries on behind this search.
             let behind = Arc::clone(index);

@@ -17,7 +17,7 @@ use anyhow::Result;
 pub use index::Index;
 use keywords::Keywords;
 use meaning::{Meaning, closeness};
-use ranking::Ranked;
+use ranking::{Aim, Ranked};
 use tokio::sync::RwLock;
 
 use crate::{
@@ -63,12 +63,12 @@ impl Search {
         count: usize,
     ) -> Result<Vec<Hit>> {
         let tags = if asked.contains('#') { self.store.tags(library).await? } else { Vec::new() };
-        let question = question::read(asked, chrono::Local::now().date_naive(), &tags);
+        let question = question::read(asked, chrono::Local::now().date_naive(), &tags)?;
         let filter = filter.clone().or(question.filter);
         if question.wants_items {
             return self.survey(library, &question.topic, &filter, count.max(LISTED_ITEMS)).await;
         }
-        let ranked = self.gather(library, &question.topic, &filter).await?;
+        let ranked = self.gather(library, &question.topic, Aim::Answer, &filter).await?;
         Ok(ranking::choose(ranked, count, (count * 7 / 10).max(2)))
     }
 
@@ -90,7 +90,7 @@ impl Search {
                 .map(overview)
                 .collect());
         }
-        let mut ranked = self.gather(library, topic, filter).await?;
+        let mut ranked = self.gather(library, topic, Aim::Subject, filter).await?;
         ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
         let mut seen = HashSet::new();
         ranked.retain(|ranked| seen.insert(ranked.hit.item_id));
@@ -101,6 +101,7 @@ impl Search {
         &self,
         library: LibraryId,
         topic: &str,
+        aim: Aim,
         filter: &Filter,
     ) -> Result<Vec<Ranked>> {
         let items = if filter.is_empty() {
@@ -115,8 +116,9 @@ impl Search {
         let probe = tokio::sync::OnceCell::new();
         let mut ranked = Vec::new();
         for _ in 0..MAX_ROUNDS {
-            let round =
-                self.rank(&scope, topic, probe.get_or_init(|| self.meaning.probe(topic))).await?;
+            let round = self
+                .rank(&scope, topic, aim, probe.get_or_init(|| self.meaning.probe(topic)))
+                .await?;
             let mut relevant: HashMap<ItemId, usize> = HashMap::new();
             for Ranked { hit, .. } in &round {
                 *relevant.entry(hit.item_id).or_default() += usize::from(hit.is_relevant);
@@ -135,6 +137,7 @@ impl Search {
         &self,
         scope: &Scope,
         topic: &str,
+        aim: Aim,
         probe: impl Future<Output = &Option<Probe>>,
     ) -> Result<Vec<Ranked>> {
         let by_meaning = async {
@@ -150,7 +153,7 @@ impl Search {
             ids.extend(self.store.near_phrase(scope, &phrase, &analysis::terms(&phrase)).await?);
         }
         let candidates = self.store.candidates(scope.library, &ids, probe).await?;
-        Ok(ranking::score(candidates, topic, &bm25, probe.map(|probe| probe.space)))
+        Ok(ranking::score(candidates, topic, aim, &bm25, probe.map(|probe| probe.space)))
     }
 
     /// Cites the sentence of `hit` that says `matter`, in the same words or in any others.

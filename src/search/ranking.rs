@@ -15,13 +15,31 @@ const OTHER_LANGUAGE_WEIGHT: f64 = 1.45;
 const PHRASE_BONUS: f64 = 0.8;
 /// Where the source says the same, it is the better thing to cite.
 const SUMMARY_PENALTY: f64 = 0.2;
-/// From this score a passage is taken for an answer. `docs/figures.md` has how often that is right.
-const RELEVANT: f64 = 1.25;
-/// Below this, a passage that has none of the question's words is not shown at all.
-const PLAUSIBLE: f64 = 0.8;
+const NEIGHBOUR_SHARE: f64 = 0.25;
+const ITEM_SHARE: f64 = 0.1;
+/// Beside a passage that is much closer in meaning, one is no answer.
+const SHARE_OF_BEST: f64 = 0.55;
+const SUBJECT_MARGIN: f64 = 0.75;
+/// This far below relevance, a passage that has none of the question's words is not shown at all.
+const PLAUSIBLE_MARGIN: f64 = 0.45;
+
+/// The score from which a passage is taken for an answer. The more passages there are, the higher
+/// one scores by chance. `docs/figures.md` has how often this is right.
+fn relevant_from(passages: i64) -> f64 {
+    (0.8 + 0.07 * (passages.max(1) as f64).ln()).min(1.3)
+}
+
+/// What is looked for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Aim {
+    Answer,
+    /// Anything on a subject. A word or two is never as close to a passage as a question is.
+    Subject,
+}
 
 pub struct Ranked {
     pub score: f64,
+    meaning: f64,
     pub hit: Hit,
 }
 
@@ -29,9 +47,11 @@ pub struct Ranked {
 pub fn score(
     candidates: Vec<Candidate>,
     topic: &str,
+    aim: Aim,
     bm25: &Bm25,
     space: Option<Space>,
 ) -> Vec<Ranked> {
+    let relevant = relevant_from(bm25.size.in_scope);
     let (phrases, is_only_phrases) = question::phrases(topic);
     let asked_in_chinese = topic.contains(is_han);
     let rank = |Candidate { cosine, mut hit }: Candidate| {
@@ -50,13 +70,42 @@ pub fn score(
         let has_phrases = !phrases.is_empty() && phrases.iter().all(is_there);
         let score = meaning + WORDS_WEIGHT * words + if has_phrases { PHRASE_BONUS } else { 0.0 };
         tracing::trace!(item = %hit.item_id, passage.position, words, meaning, score, "ranked");
-        hit.is_relevant = score >= RELEVANT || (is_only_phrases && has_phrases);
-        let is_shown =
-            if is_only_phrases { has_phrases } else { words > 0.0 || score >= PLAUSIBLE };
+        let margin = if aim == Aim::Subject { SUBJECT_MARGIN } else { 0.0 };
+        hit.is_relevant = is_only_phrases || score >= relevant - margin || bm25.has_all(passage);
+        let is_plausible = hit.is_relevant || words > 0.0 || score >= relevant - PLAUSIBLE_MARGIN;
         let penalty = if passage.part == Part::Summary { SUMMARY_PENALTY } else { 0.0 };
-        is_shown.then_some(Ranked { score: score - penalty, hit })
+        (if is_only_phrases { has_phrases } else { is_plausible }).then_some(Ranked {
+            score: score - penalty,
+            meaning,
+            hit,
+        })
     };
-    candidates.into_iter().filter_map(rank).collect()
+    let mut ranked: Vec<Ranked> = candidates.into_iter().filter_map(rank).collect();
+    let best = ranked.iter().map(|each| each.meaning).fold(0.0, f64::max);
+    for each in ranked.iter_mut().filter(|_| !is_only_phrases) {
+        each.hit.is_relevant &=
+            each.meaning >= best * SHARE_OF_BEST || bm25.has_all(&each.hit.passage);
+    }
+    add_context(&mut ranked);
+    ranked
+}
+
+/// An answer is often beside the passage that names its subject, or elsewhere in that item.
+fn add_context(ranked: &mut [Ranked]) {
+    let place = |hit: &Hit, step: i32| (hit.item_id, hit.passage.part, hit.passage.position + step);
+    let scores: HashMap<_, f64> =
+        ranked.iter().map(|each| (place(&each.hit, 0), each.score)).collect();
+    let mut best: HashMap<ItemId, f64> = HashMap::new();
+    for ((item, ..), score) in &scores {
+        best.entry(*item).and_modify(|best| *best = best.max(*score)).or_insert(*score);
+    }
+    for Ranked { score, hit, .. } in ranked {
+        let beside = [-1, 1]
+            .iter()
+            .filter_map(|step| scores.get(&place(hit, *step)))
+            .fold(*score, |most, next| most.max(*next));
+        *score += NEIGHBOUR_SHARE * (beside - *score) + ITEM_SHARE * (best[&hit.item_id] - *score);
+    }
 }
 
 fn is_chinese(text: &str) -> bool {

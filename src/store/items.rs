@@ -192,12 +192,13 @@ impl Store {
         Ok(title)
     }
 
-    /// Brings back `id`, or else the item that was deleted last.
+    /// Brings back `id`, or else the item that was deleted last, unless it has been saved again.
     pub async fn undelete(&self, library: LibraryId, id: Option<ItemId>) -> Result<Option<ItemId>> {
         let query = sqlx::query_scalar(
             "UPDATE items SET deleted_at = NULL, is_cut = false WHERE id = (
                  SELECT id FROM items
                  WHERE library_id = $1 AND coalesce(id = $2, deleted_at IS NOT NULL)
+                   AND EXISTS (SELECT FROM item_keys WHERE item_id = items.id)
                  ORDER BY deleted_at DESC LIMIT 1)
              RETURNING id",
         );

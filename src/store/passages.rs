@@ -39,6 +39,8 @@ impl Scope {
 pub struct LibrarySize {
     pub passages: i64,
     pub terms: i64,
+    /// The passages of the items that are searched.
+    pub in_scope: i64,
 }
 
 #[derive(sqlx::FromRow)]
@@ -130,12 +132,13 @@ impl Store {
         Ok(query.fetch_all(&self.pool).await?)
     }
 
-    pub async fn library_size(&self, library: LibraryId) -> Result<LibrarySize> {
+    pub async fn library_size(&self, scope: &Scope) -> Result<LibrarySize> {
         let query = sqlx::query_as(
-            "SELECT coalesce(sum(passage_count), 0) AS passages, coalesce(sum(term_count), 0) AS terms
+            "SELECT coalesce(sum(passage_count), 0) AS passages, coalesce(sum(term_count), 0) AS terms,
+                    coalesce(sum(passage_count) FILTER (WHERE $2::bigint[] IS NULL OR id = ANY($2)), 0) AS in_scope
              FROM items WHERE library_id = $1",
         );
-        Ok(query.bind(library).fetch_one(&self.pool).await?)
+        Ok(query.bind(scope.library).bind(&scope.items).fetch_one(&self.pool).await?)
     }
 }
 

@@ -83,7 +83,9 @@ pub fn terms(text: &str) -> Vec<String> {
         match (characters.first().copied().map(Writing::of), characters.len()) {
             (None | Some(Writing::Spaced), _) => {}
             // A noun of one syllable, and its particle.
-            (Some(Writing::Hangul), 2) => terms.push(characters[0].into()),
+            (Some(Writing::Hangul), 2) if "이가은는을를에의".contains(characters[1]) => {
+                terms.push(characters[0].into())
+            }
             (_, 3..) => terms.extend(characters.windows(2).map(String::from_iter)),
             _ => {}
         }

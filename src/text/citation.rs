@@ -18,11 +18,18 @@ pub fn overlaps(passage: &Passage, matter: &str) -> Vec<f64> {
         let credit = |term: &String| match analysis::sounds(term).as_slice() {
             _ if terms.contains(term) => weight(term),
             [sound] if sounds.contains(sound) => weight(term) * 0.7,
+            _ if terms.iter().any(|other| is_misspelling(term, other)) => weight(term) * 0.7,
             _ => 0.0,
         };
         wanted.iter().map(credit).sum::<f64>() / whole.max(1e-9)
     };
     passage.sentence_terms().zip(passage.sentence_texts()).map(share).collect()
+}
+
+fn is_misspelling(term: &str, other: &str) -> bool {
+    term.is_ascii()
+        && term.len() >= 5
+        && (other.starts_with(term) || strsim::osa_distance(term, other) <= 1)
 }
 
 /// Cites the sentence of `hit` that has the highest score, or the first of those that tie.

@@ -10,13 +10,16 @@ use crate::domain::{Answer, Citation, Hit, Part};
 
 const CODE: &str = r"(?s:```.*?```)|`[^`\n]*`";
 
-/// `[1]`, `[1, 2]` or `【1】`. Code is matched too, so that `a[0]` in it is left alone.
+/// `[1]`, `[1, 2]`, `[1-3]` or `【1】`. Code is matched too, so that `a[0]` in it is left alone.
 static MARKER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&format!(r"{CODE}|( ?)[\[【]\^?([0-9]{{1,3}}(?: *[,，、] *[0-9]{{1,3}})*)[\]】]"))
+    pattern(&format!(
+        r"{CODE}|( ?)[\[【［](?:\^|(?i:source|passage|来源) ?)?([0-9]{{1,3}}(?: *[,，、–-] *[0-9]{{1,3}})*)[\]】］]"
+    ))
 });
 
 static QUOTATION: LazyLock<Regex> = LazyLock::new(|| {
-    let marks = r#"“([^“”]+)”|"([^"\n]+)"|「([^「」]+)」|『([^『』]+)』|«([^«»]+)»|\B['‘](\w[^\n]*?)['’]\B"#;
+    // A straight mark after a letter or a digit is an apostrophe or an inch.
+    let marks = r#"“([^“”]+)”|(?-u:\B)["＂]((?:[^"＂\n]|\n[^"＂\n])+)["＂]|「([^「」]+)」|『([^『』]+)』|«([^«»]+)»|(?-u:\B)['‘](\w[^\n]*?)['’](?-u:\B)"#;
     pattern(&format!(r"{CODE}|(?m:^ *>+ *(.+)$)|{marks}"))
 });
 
@@ -110,8 +113,12 @@ pub fn preview(partial: &str) -> String {
 }
 
 fn named<'a>(numbers: &str, evidence: &'a [Hit]) -> impl Iterator<Item = Option<&'a Hit>> {
-    let numbers = numbers.split(|c: char| !c.is_ascii_digit()).filter(|number| !number.is_empty());
-    numbers.map(|number| evidence.get(number.parse::<usize>().ok()?.checked_sub(1)?))
+    let range = |written: &str| {
+        let (first, last) = written.split_once(['-', '–']).unwrap_or((written, written));
+        Some(first.trim().parse::<usize>().ok()?..=last.trim().parse().ok()?)
+    };
+    let numbers = numbers.split([',', '，', '、']).filter_map(range).flatten();
+    numbers.map(|number| evidence.get(number.checked_sub(1)?))
 }
 
 fn last_sentence(words: &str) -> &str {
@@ -232,6 +239,7 @@ mod tests {
         for text in [
             "He says \"the lamp … needs a Diffuser\" [1].",
             "他说「先定主光」[1]",
+            "A 24\" box or a 36\" one [1].",
             "Nothing on “rim light”, and it's not 'the shadow'.",
             "> A reflector fills the shadow. [1]",
         ] {
@@ -240,6 +248,8 @@ mod tests {
         for (text, checked) in [
             ("He says \"the lamp goes right\" [1].", "He says the lamp goes right [1]."),
             ("“先定主光” [1]", "先定主光 [1]"),
+            ("他说‘用裸灯泡’［1］", "他说用裸灯泡[1]"),
+            ("Both [1-3] and [Source 9]", "Both [1][2] and"),
             ("“Buy two lamps [1]” and 'a tripod'", "Buy two lamps [1] and a tripod"),
             ("> \"Buy two lamps.\"\n\n[1]", "Buy two lamps.\n\n[1]"),
             ("“The lamp goes left” [7]", "The lamp goes left"),

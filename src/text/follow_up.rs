@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{analysis, pattern};
+use crate::domain::ItemId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reference {
@@ -41,7 +42,7 @@ pub fn reference(words: &str) -> Option<Reference> {
     });
     static SAME: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?i)^(?:and|but|so|what about|how about|why\W*$)|\b(?:he|she|his|her|they|it|this|that)\b|^那|[他她它]|这[个篇条里]|呢\W*$",
+            r"(?i)^(?:and|but|so|what about|how about|why\W*$)|\b(?:he|she|his|her|they|it|this|that)\b|^(?:for )?(?:how (?:long|much|many|often)|when|where|who)\W*$|^(?:要?多久|多少钱?|为什么|在哪里?)\W*$|^那|[他她它]|这[个篇条里]|呢\W*$",
         )
     });
     let number = |word: regex::Match| {
@@ -61,14 +62,25 @@ pub fn reference(words: &str) -> Option<Reference> {
     }
 }
 
+/// The item that a question names by its number. "合同法第3条" names a clause.
+pub fn numbered_item(words: &str) -> Option<ItemId> {
+    static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)\bitem[ :#]*([0-9]+)|编号\s*([0-9]+)|^[^第]{0,4}第\s*([0-9]+)\s*条")
+    });
+    let found = NUMBER
+        .captures(words)
+        .filter(|found| found.get(3).is_none() || has_no_subject(&found[0]))?;
+    found.iter().skip(1).flatten().next()?.as_str().parse().ok().map(ItemId)
+}
+
 /// Whether a question names no subject of its own, as "what is this video about?" does not.
 pub fn has_no_subject(words: &str) -> bool {
     static EMPTY: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r"(?ix) \b(?: first | second | third | fourth | fifth | last | ones? | two | three | four | five | videos? | articles?
               | links? | items? | talks? | compare | differ\w* | summar\w* | main | key\ points? | points? | gist | happen\w* | next
-              | later | afterwards | comes? | go | mean | explain | give )\b
-            | 第?[一二两三四五几][个篇条] | [这那][个篇条]? | 视频 | 文章 | 链接 | 内容 | 主要 | 重点 | 总结 | 对比 | 比较 | 区别 | 不同
+              | later | afterwards | long | often | [0-9]+\W*$ | item\W*[0-9]+ | comes? | go | mean | explain | give )\b
+            | 第?(?:[一二两三四五几]|[0-9]+)[个篇条] | 多久 | [这那][个篇条]? | 视频 | 文章 | 链接 | 内容 | 主要 | 重点 | 总结 | 对比 | 比较 | 区别 | 不同
             | 后来 | 接下来 | 后面 | 之后 | 继续 | 帮我 | [讲说][了的]?",
         )
     });
@@ -80,6 +92,12 @@ mod tests {
     use super::*;
 
     #[test]
+    fn an_item_can_be_named_by_its_number() {
+        let named = ["what is item 12 about?", "第12条讲了什么", "合同法第12条"].map(numbered_item);
+        assert_eq!(named, [Some(ItemId(12)), Some(ItemId(12)), None]);
+    }
+
+    #[test]
     fn follow_ups_are_told_from_new_questions() {
         for (words, expected, is_bare) in [
             ("And the second one?", Some(Reference::Nth(1)), true),
@@ -89,6 +107,7 @@ mod tests {
             ("那他后来怎么说？", Some(Reference::Sequel), true),
             ("这个视频主要讲了什么", Some(Reference::Same), true),
             ("Which lens does she use?", Some(Reference::Same), false),
+            ("for how long?", Some(Reference::Same), true),
             ("Who was the first president?", None, false),
         ] {
             assert_eq!((reference(words), has_no_subject(words)), (expected, is_bare), "{words}");

@@ -74,6 +74,7 @@ mod tests {
 
     fn keys(file: &str) -> BTreeSet<String> {
         file.lines()
+            .filter(|line| !line.starts_with(' '))
             .filter_map(|line| line.split_once(" ="))
             .map(|(key, _)| key.to_owned())
             .collect()

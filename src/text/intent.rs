@@ -52,7 +52,7 @@ static QUESTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?ix) [?？]
         | ^(?: who | whom | whose | when | where | why | how | which | what(?:['’]s)? | is | are | was | were | does | did | do\ (?:i|you|we) )\b
-        | ^(?: summari[sz]e | compare | list | show\ me )\b | ^(?:总结|对比|比较)
+        | ^(?: summari[sz]e | compare | list | show\ me )\b | ^(?:总结|对比|比较一?下)
         | 什么 | 怎么 | 怎样 | 如何 | 为何 | 为啥 | 多少 | 多久 | 哪 | 谁 | 是否 | 有没有 | 是不是 | [吗呢]\W*$",
     )
 });
@@ -76,7 +76,9 @@ static SHORTHANDS: LazyLock<Vec<(&str, &str, Regex)>> = LazyLock::new(|| {
         (
             "delete",
             "",
-            whole(r"(?:delete|remove) THIS\W*|(?:把?此)?(?:删除|删掉|删了)(?:此)?吧?\W*"),
+            whole(
+                r"(?:delete|remove) (?:THIS|item [0-9]+)\W*|删除第 ?[0-9]+ ?条\W*|(?:把?此)?(?:删除|删掉|删了)(?:此)?吧?\W*",
+            ),
         ),
         ("undo", "", whole(r"(?:undo(?: THIS)?|撤销(?:删除)?)\W*")),
         (
@@ -87,7 +89,7 @@ static SHORTHANDS: LazyLock<Vec<(&str, &str, Regex)>> = LazyLock::new(|| {
             ),
         ),
         ("tag", "", whole("retag THIS(?: as| with)? (.+)|(?:把?此的?)?标签改[为成](.+)")),
-        ("tag", "+", whole("tag THIS(?: as| with)? (.+)|(?:给此)?[加打][个上]?标签[:：]?(.+)")),
+        ("tag", "+", whole("tag THIS(?: as| with)? (.+)|(?:给此)?[加打][个上]?标签[:： ](.+)")),
         (
             "note",
             "",
@@ -100,12 +102,25 @@ static SHORTHANDS: LazyLock<Vec<(&str, &str, Regex)>> = LazyLock::new(|| {
 
 /// The command and argument that plain words such as "delete this" stand for.
 pub fn as_command(words: &str) -> Option<(&'static str, String)> {
-    SHORTHANDS.iter().find_map(|(name, opening, shorthand)| {
+    // "改名为什么不行？" is not about an item named "什么不行？".
+    let asks = |text: &str| {
+        ["什么", "怎么", "吗"].iter().any(|word| text.contains(word)) && !text.contains([':', '：'])
+    };
+    SHORTHANDS.iter().filter(|_| !asks(words)).find_map(|(name, opening, shorthand)| {
         let found = shorthand.captures(words.trim())?;
         let parts: Vec<&str> =
             found.iter().skip(1).flatten().map(|part| part.as_str().trim()).collect();
         Some((*name, format!("{opening}{}", parts.join(" "))))
     })
+}
+
+pub fn is_small_talk(words: &str) -> bool {
+    static SMALL_TALK: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)^(?:hi|hello|hey|thanks|thank you|ok|okay|yes|no|cancel|你好|您好|在吗|谢谢|好的?|是的?|嗯|取消)?\W*$",
+        )
+    });
+    SMALL_TALK.is_match(words.trim())
 }
 
 /// Whether a person's own words ask to change the library. Without that, no tool does.
@@ -119,9 +134,8 @@ pub fn asks_for_change(words: &str) -> bool {
         )
     });
     // "How do I remove a background?" is about the videos, and not about the library.
-    static HOW: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?i)^(?:how|what|why|where|when|which)\b|怎么|怎样|如何|为什么")
-    });
+    static HOW: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)^(?:how|what|why|where|when|which)\b|怎么|怎样|如何|什么"));
     CHANGE.is_match(words.trim()) && !HOW.is_match(words.trim())
 }
 
@@ -188,9 +202,13 @@ mod tests {
         {
             assert!(as_command(words).is_none() && asks_for_change(words), "{words}");
         }
-        for words in
-            ["How to remove a background", "What did my note say?", "怎么删除图层", "Sum it up"]
-        {
+        for words in [
+            "How to remove a background",
+            "What did my note say?",
+            "怎么删除图层",
+            "加标签是什么意思？",
+            "Sum it up",
+        ] {
             assert!(as_command(words).is_none() && !asks_for_change(words), "{words}");
         }
     }

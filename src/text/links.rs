@@ -47,17 +47,16 @@ pub fn remove_addresses(text: &str) -> String {
 
 /// Swaps, one for one, the marks that would make a chat app link a bare host or an account.
 pub fn defuse(text: &str) -> String {
-    const NOT_DOMAINS: [&str; 12] =
-        ["js", "json", "txt", "html", "css", "jpg", "png", "gif", "psd", "pdf", "exe", "toml"];
     static LINKED: LazyLock<Regex> = LazyLock::new(|| {
-        super::pattern(r"(?-u:\B)@[A-Za-z]|://|[\w-]+(?:\.[\w-]+)*\.([A-Za-z]{2,})")
+        super::pattern(r"(?-u:\B)@[A-Za-z]|://|[\w-]+(?:\.[\w-]+)*\.([A-Za-z]{2,})(?-u:\b)")
     });
+    let is_domain = |ending: &str| {
+        let ending = ending.to_ascii_lowercase();
+        ending == "example"
+            || psl::suffix(format!("x.{ending}").as_bytes()).is_some_and(|suffix| suffix.is_known())
+    };
     let swap = |found: &Captures| match found.get(1) {
-        Some(ending)
-            if NOT_DOMAINS.contains(&ending.as_str()) && found[0].matches('.').count() == 1 =>
-        {
-            found[0].to_owned()
-        }
+        Some(_) if !found[0].split('.').skip(1).any(is_domain) => found[0].to_owned(),
         _ => found[0].replace('.', "․").replace('@', "＠").replace(':', "꞉"),
     };
     LINKED.replace_all(text, swap).into_owned()
@@ -161,8 +160,8 @@ mod tests {
             "See https://evil.example/a?b=1, www.evil.example or evil.example/x [1]. Use Node.js.";
         assert_eq!(remove_addresses(text), "See …, … or … [1]. Use Node.js.");
         assert_eq!(
-            defuse("evil.example, @evil_bot, Node.js, f/2.8"),
-            "evil․example, ＠evil_bot, Node.js, f/2.8"
+            defuse("evil.click, @evil_bot, Node.js, clip.mp4"),
+            "evil․click, ＠evil_bot, Node.js, clip.mp4"
         );
     }
 

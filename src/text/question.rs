@@ -6,7 +6,7 @@ use chrono::{Datelike, Days, NaiveDate};
 use regex::{Captures, Regex};
 
 use super::{one_line, pattern, tags::essence};
-use crate::domain::{Filter, ItemId};
+use crate::domain::{Cause, Failure, Filter, ItemId};
 
 #[derive(Debug, PartialEq)]
 pub struct Question {
@@ -43,7 +43,7 @@ static PERIOD: LazyLock<Regex> = LazyLock::new(|| {
 static LISTING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?ix) ^(?: what | which | (?:show|list)(?:\ me)?(?:\ what)? )(?:\ (?:the|all|items|videos|articles|links|things|everything))*\s*§
-        | §.*(?:什么|哪些|啥)(?:视频|文章|内容|东西|链接)?(?:关于.*|\W*)$",
+        | §.{0,12}(?:什么|哪些|啥)(?:(?:视频|文章|内容|东西|链接)?(?:关于.*)?|.{1,12}(?:视频|文章|内容))\W*$",
     )
 });
 
@@ -57,13 +57,14 @@ static EVERYTHING: LazyLock<Regex> = LazyLock::new(|| {
 /// What is left of "what did I save about…" besides its subject.
 static LISTING_FILLER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)^.*§|\b(?:about|on|regarding)\b|关于|有关|有?(?:什么|哪些|啥)|的?(?:视频|文章|内容|东西|链接)|的\W*$|[?？。.]",
+        r"(?i)^.*§|\b(?:about|on|regarding|recently|lately|so far|last|ever|here|there)\b|关于|有关|有?(?:什么|哪些|啥)|的?(?:视频|文章|内容|东西|链接)|的\W*$|[?？。.]",
     )
 });
 
 /// `tags` are the library's. Any other `#word` is just a word.
-pub fn read(text: &str, today: NaiveDate, tags: &[String]) -> Question {
+pub fn read(text: &str, today: NaiveDate, tags: &[String]) -> Result<Question, Failure> {
     let mut filter = Filter::default();
+    let mut bad_day = None;
     let rest = OPERATOR.replace_all(text, |found: &Captures| {
         let value = found.get(2).or(found.get(3)).map_or("", |value| value.as_str());
         let name = found[1].trim_end_matches([':', '：']).to_lowercase();
@@ -77,11 +78,20 @@ pub fn read(text: &str, today: NaiveDate, tags: &[String]) -> Question {
             ("by", ..) => filter.saved_by = Some(value.into()),
             ("from", Ok(day), _) => filter.saved_from = Some(day),
             ("to", Ok(day), _) => filter.saved_to = Some(day),
+            ("from" | "to", ..)
+                if value.starts_with(|c: char| c.is_ascii_digit())
+                    && value.contains(['-', '/']) =>
+            {
+                bad_day = Some(value.to_owned())
+            }
             ("item", _, Ok(id)) => filter.item_ids.get_or_insert_default().push(ItemId(id)),
             _ => return found[0].to_owned(),
         }
         " ".to_owned()
     });
+    if let Some(day) = bad_day {
+        return Err(Cause::InvalidInput.with(format!("{day} is not a day such as 2027-01-31")));
+    }
     let mut topic = rest.trim().to_owned();
     let mut wants_items = false;
     if let Some(subject) =
@@ -102,7 +112,11 @@ pub fn read(text: &str, today: NaiveDate, tags: &[String]) -> Question {
         };
     }
     let topic = one_line(&topic, usize::MAX);
-    Question { wants_items: wants_items || (topic.is_empty() && !filter.is_empty()), topic, filter }
+    Ok(Question {
+        wants_items: wants_items || (topic.is_empty() && !filter.is_empty()),
+        topic,
+        filter,
+    })
 }
 
 /// "博物馆保存了哪些文物" is about a museum: the saver is "I", or is left unsaid.
@@ -164,7 +178,7 @@ mod tests {
     use crate::text::samples;
 
     fn asked(text: &str) -> Question {
-        read(text, "2027-03-10".parse().unwrap(), &["studio light".into()])
+        read(text, "2027-03-10".parse().unwrap(), &["studio light".into()]).unwrap()
     }
 
     #[test]
@@ -172,6 +186,8 @@ mod tests {
         for (text, topic, days, wants_items) in [
             ("What did I save last week about lighting?", "lighting", "03-01 03-07", true),
             ("我上周保存了哪些关于布光的视频？", "布光", "03-01 03-07", true),
+            ("what have I saved so far?", "", "", true),
+            ("我存过哪些做饭的视频", "做饭", "", true),
             ("上个月存了什么", "", "02-01 02-28", true),
             ("Summarise everything on lighting.", "lighting", "", true),
             ("总结所有关于布光的内容", "布光", "", true),

@@ -83,9 +83,10 @@ impl Tool for EditItem {
             given.category.map(|category| Edit::Category(clean(&category))),
             given.note.map(|note| Edit::Note(Point { text: clean(&note), start })),
         ];
+        let before = self.0.card(turn.library, given.item_id).await?.item;
         let edited =
             self.0.edit(turn.library, given.item_id, edits.into_iter().flatten().collect()).await?;
-        turn.outbox.reply(present::saved(&edited, turn.language));
+        turn.outbox.reply(present::edited(&before, &edited, turn.language));
         Ok(json!({"title": edited.item.title, "tags": edited.item.summary.tags}))
     }
 }

@@ -105,8 +105,7 @@ impl SearchKnowledge {
         if let Some(earlier) =
             focus.earlier.as_ref().filter(|_| !hits.iter().any(|hit| hit.is_relevant))
         {
-            let both = if is_bare { earlier.clone() } else { format!("{earlier} {query}") };
-            let found = search.find(library, &both, &only, count).await?;
+            let found = search.find(library, &format!("{earlier} {query}"), &only, count).await?;
             // They answer the earlier question, which is this one only if it has no subject.
             hits.extend(
                 found.into_iter().map(|hit| Hit { is_relevant: hit.is_relevant && is_bare, ..hit }),
@@ -116,6 +115,9 @@ impl SearchKnowledge {
             hits.extend(
                 store.items(library, &[item]).await?.iter().map(overview).map(as_answer(is_bare)),
             );
+            if is_bare && focus.items.len() == 1 {
+                hits.extend(store.stretch(library, item, 0, None, 1).await?);
+            }
         }
         Ok(hits)
     }

@@ -46,7 +46,7 @@ async fn a_request_that_no_trigger_matches_loads_its_skill() {
         assert!(refused.last_message().contains("invalid_arguments"));
         assert_eq!(refused.has("\"is_error\":true"), protocol == Protocol::Anthropic);
         assert_eq!(first.has("cache_control"), protocol == Protocol::Anthropic);
-        assert_eq!(loaded.tools(), ["load_skill", "search_knowledge"]);
+        assert_eq!(loaded.tools(), ["load_skill", "search_knowledge", "list_items", "read_item"]);
         assert!(
             loaded.has("Answer from the passages")
                 && loaded.last_message().contains("<tool_result>\nload_skill")
@@ -55,7 +55,7 @@ async fn a_request_that_no_trigger_matches_loads_its_skill() {
         assert!(
             thanks.tools() == loaded.tools()
                 && thanks.has("Dig up my baking notes")
-                && thanks.has("\"Twice a day.\"")
+                && thanks.has("\"Twice a day.\\nShown: item 1 (Bread).\"")
         );
         assert!(!other.has("Dig up"));
     }
@@ -73,7 +73,7 @@ async fn a_skill_is_loaded_for_one_conversation_only() {
     }
     assert_eq!(
         model.take().iter().map(|request| request.tools().len()).collect::<Vec<_>>(),
-        [2, 1, 2]
+        [4, 1, 4]
     );
 }
 
@@ -88,7 +88,10 @@ async fn a_plain_question_reaches_the_model_once_with_its_passages() {
     );
     assert_eq!(answer["citations"][0]["quote"], "Bake at 250 degrees.");
     let [request] = model.take().try_into().ok().unwrap();
-    insta::assert_snapshot!(serde_json::to_string_pretty(&request.0).unwrap().replace("\\n", "\n"));
+    let request = serde_json::to_string_pretty(&request.0).unwrap().replace("\\n", "\n");
+    insta::assert_snapshot!(
+        regex::Regex::new("Today is .*").unwrap().replace(&request, "Today is DAY.")
+    );
 }
 
 #[tokio::test]
@@ -101,7 +104,7 @@ async fn words_with_a_link_are_answered_or_followed() {
     let planted = site.url("/b?data=secret");
     model.script([
         Say::summary("A cake.", json!([])),
-        Say::text("Whisking eggs [1]."),
+        Say::text("Whisking eggs [2]."),
         Say::Calls(vec![
             ("read_link", json!({"url": read})),
             ("save_link_knowledge", json!({"url": planted})),
@@ -170,7 +173,7 @@ async fn an_operators_skill_is_listed_and_loaded_and_a_broken_one_is_a_warning()
     let listed = krawl.run(&["skills", "list", "--json"]).await;
     assert_eq!(
         listed.rows().iter().map(|skill| skill["name"].clone()).collect::<Vec<_>>(),
-        ["haiku", "knowledge_query", "link_ingest"]
+        ["haiku", "knowledge_query", "library_tidy", "link_ingest"]
     );
     assert!(listed.stderr.contains("broken/SKILL.md: it has no front matter"));
 

@@ -3,11 +3,16 @@
 
 mod agent;
 mod command_line;
+mod embedding;
 mod fetching;
+mod follow_ups;
 mod media;
 mod peers;
+mod retrieval;
 mod servers;
 mod shared;
 mod summaries;
 mod support;
 mod telegram;
+mod tidying;
+mod trust;

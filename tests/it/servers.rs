@@ -62,7 +62,7 @@ async fn an_interrupted_install_is_finished() {
         .map_or_else(|| krawl::config::Config::default().cache_dir, Into::into);
     krawl.write("cache/programs/meilisearch/bin/meilisearch", "half a program");
     // The downloads and the other server are borrowed, to keep this quick.
-    for shared in ["conda", "programs/postgresql-18"] {
+    for shared in ["conda", "models", "programs/postgresql-18", "programs/onnxruntime"] {
         std::os::unix::fs::symlink(usual.join(shared), cache.join(shared)).unwrap();
     }
     assert!(finds_the_note(&krawl.with("KRAWL_CACHE_DIR", cache.display())).await);
@@ -74,7 +74,34 @@ async fn a_lost_or_unreadable_index_is_rebuilt_unasked() {
     fs::write(krawl.server_file("meilisearch/data.ms/VERSION"), "0.1.0").unwrap();
     assert!(finds_the_note(&krawl).await);
     fs::remove_dir_all(krawl.server_file("meilisearch")).unwrap();
+    let _servers = krawl.hold().await;
     assert!(finds_the_note(&krawl).await);
+    // Only the index knows the word that a typo is near.
+    while krawl.titles(&["startr"]).await != [["a"]] {}
+}
+
+#[tokio::test]
+async fn search_goes_on_and_deletions_hold_while_meilisearch_is_down() {
+    let telegram = FakeTelegram::start().await;
+    let krawl = with_a_note().await.with_telegram(&telegram);
+    krawl.write("b.txt", "Order code XK42 is the spare starter jar.");
+    let _serving = krawl.serve().await;
+    let turn = fs::File::open(krawl.server_file("turn.lock")).unwrap();
+    krawl.row(&["save", "b.txt"]).await;
+    turn.lock().unwrap();
+    kill(krawl.server("meilisearch").0, Signal::SIGKILL).unwrap();
+
+    assert!(telegram.say(1, "/search xk42").await.text().starts_with("[1] b"));
+    let question = telegram.say(1, "/delete 2").await;
+    telegram.press(1, &question, "Delete").await;
+    assert_eq!(
+        telegram.say(1, "/search starter xk42").await.text(),
+        "[1] a\nFeed the starter twice a day."
+    );
+    // The index comes back with the deleted passage still in it.
+    krawl.sql("DELETE FROM index_changes").await;
+    drop(turn);
+    assert_eq!(krawl.titles(&["starter", "\"XK42\""]).await, [vec!["a"], vec![]]);
 }
 
 #[tokio::test]
@@ -111,7 +138,12 @@ async fn an_operators_servers_are_used_in_place_of_local_ones() {
     assert!(finds_the_note(&guest).await && !guest.server_file("postgres").exists());
 
     let guest = guest.with("KRAWL_MEILI_KEY", "wrong");
-    assert_eq!(guest.errors(&["ask", "starter"]).await, ["search_down"]);
+    let answer = guest.run(&["ask", "starter"]).await;
+    assert!(
+        answer.stdout.contains("twice a day") && answer.stderr.contains("API key is invalid"),
+        "{}",
+        answer.stderr
+    );
     let refused = guest.with("KRAWL_DATABASE_URL", database("hunter2")).run(&["list"]).await.stderr;
     assert!(
         refused.contains("password authentication failed") && !refused.contains("hunter2"),

@@ -44,8 +44,9 @@ async fn speech_is_within_its_error_rates() {
 #[tokio::test]
 #[ignore = "needs ../shared"]
 async fn retrieval_finds_the_answer() {
-    for only in ["cmrc", "ask-en-saved-en", "ask-zh-saved-zh"] {
-        assert!(score("retrieval", only, "found").await[0] >= 0.95, "{only}");
+    for (only, least) in [("tutorial", 0.62), ("ask-zh-saved-zh", 0.975), ("ask-zh-saved-en", 0.87)]
+    {
+        assert!(score("retrieval", only, "found").await[0] >= least, "{only}");
     }
 }
 
@@ -100,7 +101,7 @@ async fn published_skills_are_listed_or_warned_about() {
         .run(&["skills", "list", "--json"])
         .await;
     let folders = files_in("samples/skills").iter().filter(|path| !path.ends_with(".md")).count();
-    assert_eq!(output.rows().len() - 2 + output.stderr.lines().count(), folders);
+    assert_eq!(output.rows().len() - 3 + output.stderr.lines().count(), folders);
     assert!(output.stderr.lines().count() <= 4, "{}", output.stderr);
 }
 

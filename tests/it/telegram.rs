@@ -209,8 +209,12 @@ async fn deleting_asks_first_and_works_only_in_ones_own_library() {
     assert!(telegram.press(2, &question, "Delete").await.text().contains("no item 1"));
     assert_eq!(telegram.press(1, &question, "Keep").await.html, card.html);
     let deleted = telegram.press(1, &question, "Delete").await;
-    assert_eq!((deleted.id, deleted.text().as_str()), (card.id, "Deleted “Bread”."));
+    assert!(deleted.id == card.id && deleted.text().starts_with("Deleted “Bread”."));
     assert!(telegram.say(1, "how hot do I bake?").await.text().starts_with("I found nothing"));
+
+    assert!(telegram.press(2, &deleted, "Undo").await.text().contains("no deleted item"));
+    assert_eq!(telegram.press(1, &deleted, "Undo").await.html, card.html);
+    assert!(telegram.say(1, "how hot do I bake?").await.text().contains("250 degrees"));
 }
 
 #[tokio::test]

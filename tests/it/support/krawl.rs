@@ -89,14 +89,14 @@ impl Krawl {
     }
 
     /// While the local database runs, does to it what only time or a fault would.
-    pub async fn sql(&self, statement: &'static str) {
+    pub async fn sql(&self, statement: &'static str) -> u64 {
         let secret = std::fs::read_to_string(self.server_file("secret")).unwrap();
         let url = format!(
             "postgres://krawl:{secret}@127.0.0.1:{}/postgres?sslmode=disable",
             self.server("postgres").1
         );
         let mut connection = <sqlx::PgConnection as sqlx::Connection>::connect(&url).await.unwrap();
-        sqlx::raw_sql(statement).execute(&mut connection).await.unwrap();
+        sqlx::raw_sql(statement).execute(&mut connection).await.unwrap().rows_affected()
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
@@ -154,6 +154,31 @@ impl Krawl {
             .collect()
     }
 
+    /// Saves each text under its file name, one at a time, so that the ids count from 1.
+    pub async fn save_all(&self, files: &[(&str, &str)]) {
+        let _servers = self.hold().await;
+        for (name, text) in files {
+            self.write(name, text);
+            self.row(&["save", name]).await;
+        }
+    }
+
+    /// Keeps the servers up between commands, and does no work of its own.
+    pub async fn hold(&self) -> Serving {
+        self.start(&["search", "-", "--json"], "\n").await
+    }
+
+    /// For each question, the titles of the results that scored as answers.
+    pub async fn titles(&self, questions: &[&str]) -> Vec<Vec<String>> {
+        let output = self.run_with_input(&["search", "-", "--json"], &questions.join("\n")).await;
+        let titles = |row: Value| {
+            let results = row["results"].as_array().unwrap_or_else(|| panic!("{row}")).iter();
+            let relevant = results.filter(|result| result["relevant"] == true);
+            relevant.map(|result| result["title"].as_str().unwrap().to_owned()).collect()
+        };
+        output.rows().into_iter().map(titles).collect()
+    }
+
     /// Says each line in one conversation, and returns the replies.
     pub async fn chat(&self, lines: &[&str]) -> Vec<String> {
         let output = self.run_with_input(&["chat", "--json"], &lines.join("\n")).await;
@@ -161,12 +186,14 @@ impl Krawl {
     }
 
     pub async fn serve(&self) -> Serving {
-        let log = self.folder.path().join("serve.log");
-        let mut child = self
-            .command(&["serve", "--json"])
-            .stderr(std::fs::File::create(&log).unwrap())
-            .spawn()
-            .unwrap();
+        self.start(&["serve", "--json"], "").await
+    }
+
+    async fn start(&self, arguments: &[&str], input: &str) -> Serving {
+        let log = self.folder.path().join(arguments[0]).with_extension("log");
+        let mut child =
+            self.command(arguments).stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap();
+        child.stdin.as_mut().unwrap().write_all(input.as_bytes()).await.unwrap();
         let line = BufReader::new(child.stdout.take().unwrap())
             .lines()
             .next_line()
@@ -174,7 +201,7 @@ impl Krawl {
             .unwrap()
             .unwrap();
         let greeting: Value = serde_json::from_str(&line).unwrap();
-        assert_eq!(greeting["ok"], true, "{greeting}");
+        assert_ne!(greeting["ok"], false, "{greeting}");
         Serving { child, greeting, log }
     }
 }

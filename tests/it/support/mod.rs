@@ -45,3 +45,11 @@ pub fn closed_port() -> (tokio::net::TcpSocket, SocketAddr) {
     let address = socket.local_addr().unwrap();
     (socket, address)
 }
+
+/// Subtitles with a line every ten seconds.
+pub fn subtitles(lines: &[&str]) -> String {
+    let cue = |(line, n): (&&str, u32)| {
+        format!("00:{:02}:{}0,000 --> 00:{0:02}:{1}5,000\n{line}\n\n", n / 6, n % 6)
+    };
+    lines.iter().zip(0..).map(cue).collect()
+}

@@ -15,6 +15,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::post,
 };
+use futures::StreamExt;
 use serde_json::{Value, json};
 
 pub const KEY: &str = "sk-planted-model-key";
@@ -33,6 +34,8 @@ pub enum Say {
     Status(u16),
     /// A stream that stops before its end.
     HalfAStream,
+    /// Text whose second half waits until it is let go.
+    Held(String, Arc<tokio::sync::Notify>),
     /// A stream that never ends.
     Nothing,
 }
@@ -163,6 +166,19 @@ fn answer(protocol: Protocol, state: &mut State, headers: &HeaderMap, body: Valu
         Ok(Say::Text(text)) => events(&text, &[]).concat().into(),
         Ok(Say::Calls(calls)) => events("", &calls).concat().into(),
         Ok(Say::HalfAStream) => events("Half of an ans", &[])[..3].concat().into(),
+        Ok(Say::Held(text, gate)) => {
+            let events = events(&text, &[]);
+            let half =
+                events.iter().position(|event| event.contains(halves(&text)[0])).unwrap() + 1;
+            let (first, rest) = (events[..half].concat(), events[half..].concat());
+            let rest = async move {
+                gate.notified().await;
+                std::io::Result::Ok(rest)
+            };
+            axum::body::Body::from_stream(
+                futures::stream::iter([Ok(first)]).chain(futures::stream::once(rest)),
+            )
+        }
         Ok(Say::Nothing) => {
             axum::body::Body::from_stream(futures::stream::pending::<std::io::Result<String>>())
         }

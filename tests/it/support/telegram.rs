@@ -132,11 +132,17 @@ impl FakeTelegram {
         self.reply().await
     }
 
+    /// Says something in reply to a message of the bot's, and waits for what follows.
+    pub async fn reply_to(&self, person: i64, message: &Sent, text: &str) -> Sent {
+        self.deliver(person, json!({"text": text, "reply_to_message": echo(person, message)}));
+        self.reply().await
+    }
+
     /// Presses a button of `message` as `person`, and waits for what follows.
     pub async fn press(&self, person: i64, message: &Sent, label: &str) -> Sent {
         let buttons = message.keyboard["inline_keyboard"][0].as_array().unwrap();
         let data = &buttons.iter().find(|button| button["text"] == label).unwrap()["callback_data"];
-        let on = json!({"message_id": message.id, "date": 1, "chat": chat(person), "reply_markup": message.keyboard});
+        let on = echo(person, message);
         self.state().push("callback_query", json!({"id": "press", "chat_instance": "1", "from": user(person), "message": on, "data": data}));
         self.reply().await
     }
@@ -167,6 +173,10 @@ impl Drop for FakeTelegram {
             );
         }
     }
+}
+
+fn echo(person: i64, message: &Sent) -> Value {
+    json!({"message_id": message.id, "date": 1, "chat": chat(person), "reply_markup": message.keyboard})
 }
 
 fn chat(person: i64) -> Value {
