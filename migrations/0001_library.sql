@@ -24,8 +24,10 @@ CREATE TABLE spaces (
     related double precision NOT NULL
 );
 
-CREATE TYPE origin AS ENUM
-    ('article', 'text', 'captions', 'automatic_captions', 'speech', 'description');
+CREATE TYPE origin AS ENUM (
+    'article', 'text', 'captions', 'automatic_captions', 'speech', 'post', 'pictures', 'resolver',
+    'description'
+);
 
 CREATE TABLE items (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -35,17 +37,22 @@ CREATE TABLE items (
     title text NOT NULL,
     author text,
     url text,
-    direct_media boolean NOT NULL,
+    direct_media boolean NOT NULL DEFAULT false,
     language text,
     duration double precision,
-    origin origin NOT NULL,
-    text text NOT NULL,
-    segments jsonb NOT NULL,
-    words integer NOT NULL,
+    origin origin NOT NULL DEFAULT 'description',
+    text text NOT NULL DEFAULT '',
+    markdown text,
+    segments jsonb NOT NULL DEFAULT '[]',
+    pages jsonb NOT NULL DEFAULT '[]',
+    details jsonb NOT NULL DEFAULT '{}',
+    -- Why its text could not be had.
+    failure jsonb,
+    words integer NOT NULL DEFAULT 0,
     notes jsonb NOT NULL DEFAULT '[]',
-    summary text NOT NULL,
-    key_points jsonb NOT NULL,
-    tags text[] NOT NULL,
+    summary text NOT NULL DEFAULT '',
+    key_points jsonb NOT NULL DEFAULT '[]',
+    tags text[] NOT NULL DEFAULT '{}',
     category text,
     summarised_by_model boolean NOT NULL DEFAULT false,
     tagged_by_person boolean NOT NULL DEFAULT false,
@@ -83,7 +90,7 @@ CREATE TABLE glossary (
     PRIMARY KEY (library_id, heard)
 );
 
-CREATE TYPE part AS ENUM ('text', 'summary', 'note');
+CREATE TYPE part AS ENUM ('text', 'description', 'summary', 'note');
 
 -- A row never changes, so nothing that is derived from it can be out of date.
 CREATE TABLE passages (
@@ -121,6 +128,14 @@ CREATE TABLE vectors (
     vector halfvec NOT NULL
 );
 CREATE INDEX vectors_by_item ON vectors (library_id, item_id);
+
+-- A playlist that a person has been asked about.
+CREATE TABLE collections (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    library_id bigint NOT NULL REFERENCES libraries,
+    collection jsonb NOT NULL,
+    offered_at timestamptz NOT NULL DEFAULT now()
+);
 
 -- A message that was accepted. The row outlives its work, to recognise a second delivery.
 CREATE TABLE turns (

@@ -10,6 +10,7 @@ use crate::{
     bot::{Reception, telegram::Telegram},
     config::Config,
     domain::Progress,
+    extract,
     inference::Embedder,
     ingest::Ingest,
     jobs::Jobs,
@@ -84,6 +85,7 @@ impl App {
                 (result, ()) = async { tokio::join!(telegram.listen(reception), telegram.list_commands(&COMMANDS)) } => result,
                 never = self.keep_servers_up() => never,
                 never = self.keep_search_whole() => never,
+                never = self.keep_ytdlp_current() => never,
                 () = shutdown.cancelled() => Ok(()),
             };
             shutdown.cancel();
@@ -102,6 +104,14 @@ impl App {
             }
             was_whole = caught_up.is_ok();
             tokio::time::sleep(UPKEEP_INTERVAL).await;
+        }
+    }
+
+    /// So that no link has to wait for the daily update.
+    async fn keep_ytdlp_current(&self) -> Result<()> {
+        loop {
+            tokio::time::sleep(UPKEEP_INTERVAL).await;
+            extract::keep_ytdlp_current(&self.assistant.config, &Progress::new(drop)).await;
         }
     }
 

@@ -16,7 +16,7 @@ use ipnet::IpNet;
 use serde::{Deserialize, Deserializer, de::Error};
 use url::Url;
 
-use crate::domain::{Account, Cause, Failure, Language};
+use crate::domain::{Account, Cause, Failure, Language, LibraryId};
 
 #[derive(Debug, Deserialize)]
 #[serde(default)]
@@ -53,6 +53,16 @@ pub struct Config {
     pub speech_language: Option<String>,
     pub chinese_script: Script,
 
+    pub cookies_file: Option<PathBuf>,
+    #[serde(deserialize_with = "list")]
+    pub cookie_libraries: Vec<LibraryId>,
+    pub resolver_command: Option<PathBuf>,
+    pub resolver_url: Option<Url>,
+    pub resolver_key: Option<Secret>,
+    pub ytdlp_update: bool,
+    pub site_pause_seconds: f64,
+    pub retry_seconds: u32,
+
     #[serde(deserialize_with = "list")]
     pub fetch_allow: Vec<Allowed>,
     pub max_recording_hours: f64,
@@ -62,6 +72,8 @@ pub struct Config {
     pub max_redirects: usize,
     pub max_document_mb: u64,
     pub max_links: usize,
+    pub max_entries: usize,
+    pub max_pictures: usize,
     pub max_steps: usize,
     pub max_turn_seconds: u64,
     pub min_free_mb: u64,
@@ -95,6 +107,14 @@ impl Default for Config {
             speech_key: None,
             speech_language: None,
             chinese_script: Script::Simplified,
+            cookies_file: None,
+            cookie_libraries: vec![LibraryId::HOME],
+            resolver_command: None,
+            resolver_url: None,
+            resolver_key: None,
+            ytdlp_update: true,
+            site_pause_seconds: 2.0,
+            retry_seconds: 120,
             fetch_allow: Vec::new(),
             max_recording_hours: 6.0,
             max_recording_mb: 2000,
@@ -103,6 +123,8 @@ impl Default for Config {
             max_redirects: 10,
             max_document_mb: 200,
             max_links: 50,
+            max_entries: 200,
+            max_pictures: 20,
             max_steps: 8,
             max_turn_seconds: 180,
             min_free_mb: 100,
@@ -151,6 +173,13 @@ impl Config {
             bail!("krawl.toml: there is no setting named `{name}`");
         }
         ensure!(config.max_steps > 0, "KRAWL_MAX_STEPS must be at least 1");
+        ensure!(
+            (0.0..=3600.0).contains(&config.site_pause_seconds),
+            "KRAWL_SITE_PAUSE_SECONDS must be from 0 to 3600"
+        );
+        if let Some(file) = &config.cookies_file {
+            ensure!(file.is_file(), "there is no file {} (KRAWL_COOKIES_FILE)", file.display());
+        }
         // The servers run in folders of their own, where a relative path means something else.
         config.data_dir = std::path::absolute(&config.data_dir)?;
         config.cache_dir = std::path::absolute(&config.cache_dir)?;
@@ -167,6 +196,13 @@ impl Config {
 
     pub fn recording_limit(&self) -> SizeLimit {
         SizeLimit { megabytes: self.max_recording_mb, setting: "KRAWL_MAX_RECORDING_MB" }
+    }
+
+    /// Runs work that a page's time limit applies to.
+    pub async fn in_page_time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let limit = format!("{} s (KRAWL_MAX_PAGE_SECONDS)", self.max_page_seconds);
+        let time = std::time::Duration::from_secs(self.max_page_seconds);
+        tokio::time::timeout(time, work).await.map_err(|_| Cause::OverLimit.with(limit))?
     }
 
     pub fn check_duration(&self, seconds: f64) -> Result<(), Failure> {
@@ -272,8 +308,12 @@ pub struct SizeLimit {
 }
 
 impl SizeLimit {
+    pub fn bytes(self) -> u64 {
+        self.megabytes.saturating_mul(1_000_000)
+    }
+
     pub fn check(self, bytes: u64) -> Result<(), Failure> {
-        if bytes > self.megabytes.saturating_mul(1_000_000) {
+        if bytes > self.bytes() {
             return Err(Cause::OverLimit.with(format!("{} MB ({})", self.megabytes, self.setting)));
         }
         Ok(())

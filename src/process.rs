@@ -9,6 +9,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use nix::{
+    libc,
     sys::signal::{Signal, killpg},
     unistd::Pid,
 };
@@ -18,13 +19,28 @@ use tokio::{
     task::JoinHandle,
 };
 
-use crate::{config::Config, domain::Cause};
+use crate::{
+    config::{Config, SizeLimit},
+    domain::Cause,
+};
 
 /// A command that inherits none of Krawl's secrets, and none of its terminal's signals.
 pub fn command(program: impl AsRef<Path>) -> Command {
     let mut command = Command::new(program.as_ref());
     command.env_clear().process_group(0).stdin(Stdio::null());
     command
+}
+
+/// Caps the memory of a program that reads strangers' files.
+pub fn confine(command: &mut Command) -> &mut Command {
+    const LIMIT: libc::rlimit = libc::rlimit { rlim_cur: 1 << 30, rlim_max: 1 << 30 };
+    // SAFETY: `setrlimit` may be called between fork and exec. If it fails, a lower limit stands.
+    unsafe {
+        command.pre_exec(|| {
+            libc::setrlimit(libc::RLIMIT_DATA, &LIMIT);
+            Ok(())
+        })
+    }
 }
 
 /// A running program. Dropping it kills the program and everything that it started.
@@ -62,6 +78,14 @@ impl Running {
 
     pub async fn wait(&mut self) -> Result<Exit> {
         Ok(Exit { status: self.child.wait().await?, stderr: (&mut self.stderr).await? })
+    }
+
+    /// As [`Self::output`], for a program whose input decides how much it prints.
+    pub async fn output_within(mut self, limit: SizeLimit) -> Result<(Vec<u8>, Exit)> {
+        let mut output = Vec::new();
+        (&mut self.stdout).take(limit.bytes().saturating_add(1)).read_to_end(&mut output).await?;
+        limit.check(output.len() as u64)?;
+        Ok((output, self.wait().await?))
     }
 
     /// Reads all that the program prints, and waits for it.

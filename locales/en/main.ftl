@@ -5,13 +5,14 @@ welcome =
 
     Later, ask me anything about it. I answer with the passage and the second at which it is said. /help has more.
 help =
-    To save: send or forward links, a recording or a text file. Words that you add are kept as a note, or answered if they ask something.
+    To save: send or forward links, posts, recordings, documents or pictures. Words that you add are kept as a note, or answered if they ask something.
 
     To ask: just write your question, or reply to a card to ask about that item. Put an exact phrase in quotes. Narrow a search with #tag, site:youtube or from:2027-01-31.
 
     /ask QUESTION – answer from your library
     /search WORDS – show the matching passages
     /recent – list what you saved last
+    /retry – fetch the links that failed again
     /new – start a fresh conversation
 
     To tidy up, use a card's buttons, or reply to it:
@@ -23,6 +24,7 @@ help =
 command-ask = Answer a question from your library
 command-search = Show the passages that match
 command-recent = List what you saved last
+command-retry = Fetch the links that failed again
 command-new = Start a fresh conversation
 command-tag = Change an item's tags
 command-rename = Change an item's title
@@ -48,7 +50,7 @@ fresh-start = I've forgotten our conversation. Your library is unchanged.
 unknown-command = I don't know that command. /help lists the ones I do.
 refusal = This is a private bot. Its operator can let you in as { $account }.
 refusal-unclaimed = This bot has no owner yet. If you run it, send me the claim code that it printed.
-nothing-to-save = I found no link, recording or text file in that, so nothing was saved.
+nothing-to-save = I found no link, file or text in that, so nothing was saved.
 instruction-needs-model = I can't follow instructions without a language model, and none is set up, so I treated this as a link to save.
 message-waits = Your message is waiting, and I'll get to it as soon as this is fixed.
 gave-up = ⚠️ I tried this several times and couldn't finish. /recent shows what was saved. Send it again if it is missing.
@@ -61,6 +63,27 @@ closest-passages = The closest passages in your library:
 already-saved = Already saved on { $date }
 saved-with-setback = It is saved, but one step must be tried again later. { $reason }
 not-saved = Not saved: { $source }
+no-text-yet = No text yet:{ " " }
+will-retry = I'll try again by myself, and tell you how it ends.
+how-to-complete = The link is kept. Reply to this message with its file or its text, and I'll save that.
+kept-as-failed = The link is kept: run `krawl retry { $id }`, or `krawl save --into { $id } FILE`.
+failed = no text yet
+nothing-to-retry = No link is waiting for its text.
+partial-preview = Only a preview is public. Reply with the whole text or file to complete it.
+partial-cut_off = The text stops before the end. Reply with the whole text or file to complete it.
+partial-pictures = Pictures in it were not read, which takes a language model that sees images. Only the caption and any other text were kept.
+page = p. { $page }
+collection-offer = “{ $title }” has { $count } entries. Save them all?
+collection-too-long = “{ $title }” has more than the { $count } entries that are saved at once (KRAWL_MAX_ENTRIES). Save the first { $count }?
+collection-declined = Nothing was saved. To save one entry, send its own link.
+collected = Saved { $saved } of { $total }.
+collected-retry = The links that may yet work are kept. /retry fetches them again.
+button-retry = Try again
+button-save-all = Save all
+part-description = from its description
+origin-post = From the post's text
+origin-pictures = From pictures, as the language model read them
+origin-resolver = From the operator's resolver
 note = Note:{ " " }
 related = Related:{ " " }
 same-as = The same is already saved as:{ " " }
@@ -101,6 +124,8 @@ stage-installing = Installing { $subject }, needed only once…
 stage-fetching = Opening { $subject }…
 stage-downloading = Downloading { $subject }…
 stage-transcribing = Transcribing { $subject }…
+stage-looking = Reading the pictures in { $subject }…
+stage-collecting = Saving { $subject }…
 stage-indexing = Indexing…
 stage-answering = Answering…
 stage-summarising = Summarising { $subject }…
@@ -129,21 +154,21 @@ failure-no_such_source = “{ $detail }” is not a file that exists, and has no
 failure-no_such_item = There is no item { $detail } in this library. It may have been deleted.
 failure-nothing_to_undo = There is no deleted item to bring back. It may have been erased, or saved again.
 failure-unreadable_file = The file can't be read ({ $detail }).
-failure-unsupported_format = Krawl can't read this kind of content ({ $detail }). It reads web pages, audio, video, subtitles, Markdown and plain text.
+failure-unsupported_format = Krawl can't read this kind of content ({ $detail }). It reads web pages, audio, video, podcast feeds, pictures, PDF, DOCX, EPUB, subtitles, Markdown and plain text.
 failure-over_limit = This is over the limit of { $detail }.
-failure-file_too_big = Telegram doesn't let bots download files over { $detail }. Send a link to it instead.
+failure-file_too_big = Telegram doesn't let bots download files over { $detail }. Send a link to it, or only its sound, or a smaller copy. The operator can also run `krawl save FILE`, or lift the limit with a Bot API server of their own.
 failure-unsupported_scheme = Only http and https links are fetched, and this leads to { $detail }.
 failure-private_address = The link leads to a private address ({ $detail }), so it was not fetched. The operator can allow it with KRAWL_FETCH_ALLOW.
 failure-unknown_host = No site was found at { $detail }. Check the link's spelling, and that this machine is online.
-failure-unreachable = The site could not be reached ({ $detail }). Try again later.
+failure-unreachable = The site could not be reached ({ $detail }).
 failure-dead_link = The page is gone or the link is wrong ({ $detail }). Check that it opens in a browser.
 failure-video_gone = The video has been deleted or is private ({ $detail }).
-failure-blocked = The site wants a login or a check that Krawl can't pass ({ $detail }). If you can download the recording or text, send that file instead.
-failure-rate_limited = The site is limiting requests ({ $detail }). Try again in a while.
+failure-blocked = The site wants a login or a check that Krawl can't pass ({ $detail }).
+failure-rate_limited = The site is limiting requests ({ $detail }).
 failure-live = This is a live stream, or one that has not started ({ $detail }). Send it again when it has ended.
-failure-collection = This is a playlist or channel ({ $detail }). Send the link of a single video.
-failure-extraction = The video could not be fetched ({ $detail }). If you can download it, send the file instead.
-failure-speech_server = The transcription server failed ({ $detail }). Try again later.
+failure-collection = This is a playlist, feed or channel, with { $detail } entries. Use the link of one, or `krawl save --all` for them all.
+failure-extraction = The video could not be fetched ({ $detail }).
+failure-speech_server = The transcription server failed ({ $detail }).
 failure-embedding_server = The embedding server failed ({ $detail }), so for now this is found by its words only.
 failure-model_key = The language model's server does not accept the key ({ $detail }). Check KRAWL_LLM_KEY.
 failure-model_down = The language model can't be reached ({ $detail }).

@@ -5,13 +5,14 @@ welcome =
 
     以后直接提问就行，我会给出原文，并标明在第几秒说到。更多用法见 /help。
 help =
-    保存：发送或转发链接、录音、文本文件。附带的话会存为备注；如果是问题，我会回答。
+    保存：发送或转发链接、帖子、录音、文档或图片。附带的话会存为备注；如果是问题，我会回答。
 
     提问：直接写下问题；回复某张卡片，就只问那一条。原话请加引号。可以用 #标签、site:抖音、from:2027-01-31 缩小范围。
 
     /ask 问题 – 根据资料库回答
     /search 关键词 – 列出相关段落
     /recent – 最近保存的内容
+    /retry – 重试没取到内容的链接
     /new – 开始新的对话
 
     整理：用卡片上的按钮，或回复卡片：
@@ -23,6 +24,7 @@ help =
 command-ask = 根据资料库回答问题
 command-search = 列出相关段落
 command-recent = 最近保存的内容
+command-retry = 重试没取到内容的链接
 command-new = 开始新的对话
 command-tag = 修改标签
 command-rename = 修改标题
@@ -45,7 +47,7 @@ fresh-start = 已清空对话记录，资料库没有变。
 unknown-command = 没有这个命令。可用的命令见 /help。
 refusal = 这是私人机器人。如需使用，请管理员添加 { $account }。
 refusal-unclaimed = 这个机器人还没有主人。如果是你部署的，请把启动时显示的认领码发给我。
-nothing-to-save = 这条消息里没有链接、录音或文本文件，所以没有保存。
+nothing-to-save = 这条消息里没有链接、文件或文字，所以没有保存。
 instruction-needs-model = 还没有配置语言模型，无法按指令处理，所以按保存链接处理了。
 message-waits = 你的消息还在排队，问题解决后我会马上处理。
 gave-up = ⚠️ 试了几次都没能完成。可以用 /recent 查看是否已保存；如果没有，请再发一次。
@@ -58,6 +60,27 @@ closest-passages = 资料库里最相关的段落：
 already-saved = 已于 { $date } 保存过
 saved-with-setback = 内容已保存，但有一步需要稍后重试。{ $reason }
 not-saved = 未保存：{ $source }
+no-text-yet = 还没取到内容：
+will-retry = 我会自动重试，有结果再告诉你。
+how-to-complete = 链接已保留。用文件或正文回复这条消息，我就把它存进去。
+kept-as-failed = 链接已保留：可以运行 `krawl retry { $id }`，或 `krawl save --into { $id } 文件`。
+failed = 还没取到内容
+nothing-to-retry = 没有需要重试的链接。
+partial-preview = 只有试看部分是公开的。用全文或完整文件回复这条消息即可补全。
+partial-cut_off = 内容不完整，没有到结尾。用全文或完整文件回复这条消息即可补全。
+partial-pictures = 其中的图片没有识别（需要能看图的语言模型），只保存了配文和其他文字。
+page = 第 { $page } 页
+collection-offer = 《{ $title }》共有 { $count } 条，要全部保存吗？
+collection-too-long = 《{ $title }》超过了一次最多保存的 { $count } 条（KRAWL_MAX_ENTRIES）。要保存前 { $count } 条吗？
+collection-declined = 没有保存。只想保存其中一条的话，请发它自己的链接。
+collected = 共 { $total } 条，已保存 { $saved } 条。
+collected-retry = 还有可能成功的链接已保留，可以用 /retry 重试。
+button-retry = 重试
+button-save-all = 全部保存
+part-description = 出自简介
+origin-post = 来自帖子文字
+origin-pictures = 来自语言模型识别的图片
+origin-resolver = 来自管理员配置的解析服务
 note = 备注：
 related = 相关：
 same-as = 已保存过相同内容：
@@ -94,6 +117,8 @@ stage-installing = 正在安装 { $subject }（只需一次）…
 stage-fetching = 正在打开 { $subject }…
 stage-downloading = 正在下载 { $subject }…
 stage-transcribing = 正在转写 { $subject }…
+stage-looking = 正在识别 { $subject } 的图片…
+stage-collecting = 正在保存 { $subject }…
 stage-indexing = 正在建立索引…
 stage-answering = 正在回答…
 stage-summarising = 正在总结 { $subject }…
@@ -123,21 +148,21 @@ failure-no_such_source = 找不到文件“{ $detail }”，其中也没有以 h
 failure-no_such_item = 资料库里没有编号为 { $detail } 的内容，可能已被删除。
 failure-nothing_to_undo = 没有可以恢复的内容。它可能已被清除，或已重新保存。
 failure-unreadable_file = 无法读取文件（{ $detail }）。
-failure-unsupported_format = 不支持这类内容（{ $detail }）。支持网页、音频、视频、字幕、Markdown 和纯文本。
+failure-unsupported_format = 不支持这类内容（{ $detail }）。支持网页、音频、视频、播客订阅源、图片、PDF、DOCX、EPUB、字幕、Markdown 和纯文本。
 failure-over_limit = 超出了上限：{ $detail }。
-failure-file_too_big = Telegram 不允许机器人下载超过 { $detail } 的文件，请改发链接。
+failure-file_too_big = Telegram 不允许机器人下载超过 { $detail } 的文件，请改发链接、只发音频，或压缩后再发。管理员也可以运行 `krawl save 文件`，或自建 Bot API 服务器来解除限制。
 failure-unsupported_scheme = 只支持 http 和 https 链接，而这个链接指向 { $detail }。
 failure-private_address = 链接指向内网地址（{ $detail }），因此没有访问。管理员可以用 KRAWL_FETCH_ALLOW 放行。
 failure-unknown_host = 找不到网站 { $detail }。请检查链接是否写对，以及这台机器能否上网。
-failure-unreachable = 无法连接网站（{ $detail }）。请稍后再试。
+failure-unreachable = 无法连接网站（{ $detail }）。
 failure-dead_link = 页面不存在或链接有误（{ $detail }）。请确认它能在浏览器里打开。
 failure-video_gone = 视频已被删除或设为私密（{ $detail }）。
-failure-blocked = 网站要求登录或验证（{ $detail }）。如果你能下载录音或文本，可以直接把文件发来。
-failure-rate_limited = 网站限制了访问频率（{ $detail }）。请过一会儿再试。
+failure-blocked = 网站要求登录或验证（{ $detail }）。
+failure-rate_limited = 网站限制了访问频率（{ $detail }）。
 failure-live = 这是直播或尚未开始的节目（{ $detail }）。请在结束后再发一次。
-failure-collection = 这是播放列表或频道（{ $detail }）。请发送单个视频的链接。
-failure-extraction = 无法获取视频（{ $detail }）。如果你能下载，可以直接把文件发来。
-failure-speech_server = 转写服务出错（{ $detail }）。请稍后再试。
+failure-collection = 这是播放列表、订阅源或频道，共 { $detail } 条。请用其中一条的链接，或用 `krawl save --all` 全部保存。
+failure-extraction = 无法获取视频（{ $detail }）。
+failure-speech_server = 转写服务出错（{ $detail }）。
 failure-embedding_server = 向量服务出错（{ $detail }），暂时只能按关键词找到这条内容。
 failure-model_key = 语言模型服务不接受这个密钥（{ $detail }）。请检查 KRAWL_LLM_KEY。
 failure-model_down = 连不上语言模型（{ $detail }）。

@@ -2,7 +2,9 @@
 
 use std::sync::{Mutex, MutexGuard};
 
-use crate::domain::{Failure, Hit, Item, ItemId, Language, LibraryId, Outbox, Source, TurnId};
+use crate::domain::{
+    Failure, Hit, Inbound, Item, ItemId, Language, LibraryId, Outbox, Source, TurnId,
+};
 
 pub struct Turn {
     pub id: Option<TurnId>,
@@ -12,6 +14,9 @@ pub struct Turn {
     /// What the person has sent. A tool fetches nothing else.
     pub sources: Vec<Source>,
     pub sender_name: Option<String>,
+    pub inbound: Option<Inbound>,
+    /// The item that the person's file or text is meant to complete.
+    pub completes: Option<ItemId>,
     pub note: Option<String>,
     /// Whether the person's own words ask to change the library. Saved text cannot grant this.
     pub may_change: bool,

@@ -11,8 +11,9 @@ use crate::{
 };
 
 /// The commands that platforms list in their menus. Each has a `command-NAME` text.
-pub const COMMANDS: [&str; 11] = [
-    "ask", "search", "recent", "new", "tag", "rename", "note", "delete", "undo", "glossary", "help",
+pub const COMMANDS: [&str; 12] = [
+    "ask", "search", "recent", "retry", "new", "tag", "rename", "note", "delete", "undo",
+    "glossary", "help",
 ];
 
 const SEARCH_RESULTS: usize = 5;
@@ -40,6 +41,9 @@ impl Assistant {
                 self.remember_list(asker, "/recent", items.iter().map(Into::into).collect())
                     .await?;
                 outbox.reply(present::list(&items, language));
+            }
+            "retry" => {
+                self.retry(asker, argument.parse().ok().map(ItemId).or(asker.about())).await?
             }
             "new" => {
                 if let Some(conversation) = &asker.conversation {
@@ -70,7 +74,7 @@ impl Assistant {
                 let (first, rest) =
                     argument.split_once(char::is_whitespace).unwrap_or((argument, ""));
                 // In a reply to a card, a number is part of the words.
-                match first.parse().ok().filter(|_| asker.about.is_none()) {
+                match first.parse().ok().filter(|_| asker.about().is_none()) {
                     Some(id) => self.tidy(asker, name, Some(ItemId(id)), rest).await?,
                     None => self.tidy(asker, name, None, argument).await?,
                 }
@@ -89,7 +93,7 @@ impl Assistant {
         words: &str,
     ) -> Result<()> {
         let Asker { library, language, ref outbox, .. } = *asker;
-        let item = item.or(asker.about);
+        let item = item.or(asker.about());
         let field = match name {
             "undo" => {
                 let card = self.ingest.undelete(library, item).await?;
@@ -131,6 +135,9 @@ impl Assistant {
         let Asker { library, language, ref outbox, .. } = *asker;
         let (store, ingest) = (&self.store, &self.ingest);
         outbox.reply(match action {
+            Action::Retry(item) => return self.retry(asker, Some(item)).await,
+            Action::SaveAll(collection) => self.save_all(asker, collection).await?,
+            Action::SaveNone(_) => language.say("collection-declined").into(),
             Action::SendText(item) => present::text_file(&store.document(library, item).await?),
             Action::ShowCard(item) => present::saved(&ingest.card(library, item).await?, language),
             Action::OfferEdits(item) => {

@@ -24,7 +24,7 @@ impl Assistant {
     pub(super) async fn converse(
         &self,
         asker: &Asker,
-        message: Message,
+        mut message: Message,
         file: Option<Source>,
         intent: Option<Intent>,
     ) -> Result<Option<Answer>> {
@@ -33,8 +33,7 @@ impl Assistant {
                 Cause::OverLimit.with(format!("{} links (KRAWL_MAX_LINKS)", self.config.max_links))
             );
         }
-        let mut sources: Vec<Source> =
-            message.links.iter().cloned().map(Source::Link).chain(file).collect();
+        let (mut sources, completes) = self.sources(asker, &mut message, file).await?;
         if sources.is_empty() && message.words.trim().is_empty() {
             asker.outbox.reply(asker.language.say("nothing-to-save"));
             return Ok(None);
@@ -45,7 +44,7 @@ impl Assistant {
 
         let history = self.history(asker).await?;
         let focus =
-            memory::focus(&message.words, asker.about, &history).filter(|_| addresses.is_empty());
+            memory::focus(&message.words, asker.about(), &history).filter(|_| addresses.is_empty());
         sources.extend(
             history.iter().flat_map(|exchange| links::find(&exchange.asked)).map(Source::Link),
         );
@@ -65,7 +64,9 @@ impl Assistant {
             library: asker.library,
             language: asker.language,
             sources,
-            sender_name: asker.name.clone(),
+            sender_name: asker.name().map(String::from),
+            inbound: asker.inbound.clone(),
+            completes,
             note: note(&intent, &message),
             may_change,
             outbox: asker.outbox.clone(),
@@ -222,7 +223,7 @@ fn note(intent: &Intent, message: &Message) -> Option<String> {
 
 fn for_the_model(message: &Message, addresses: &[String], asker: &Asker) -> String {
     let mut text = with_addresses(message.words.clone(), addresses);
-    text.extend(asker.about.map(|item| format!("\n\n(In reply to the card of item {item}.)")));
+    text.extend(asker.about().map(|item| format!("\n\n(In reply to the card of item {item}.)")));
     if let Some(post) = &message.forwarded {
         text.push_str(&format!(
             "\n\n<forwarded_post>\n{}\n</forwarded_post>",

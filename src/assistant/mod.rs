@@ -3,6 +3,7 @@
 mod commands;
 mod conversation;
 mod memory;
+mod saving;
 
 use std::sync::Arc;
 
@@ -13,8 +14,8 @@ use crate::{
     agent::Tool,
     config::Config,
     domain::{
-        Answer, Citation, Failure, Field, Filter, Hit, ItemId, Language, LibraryId, Message,
-        Outbox, Request, Source, TurnId,
+        Answer, Citation, Failure, Field, Filter, Hit, Inbound, ItemId, Language, LibraryId,
+        Message, Outbox, Request, Source, TurnId,
     },
     ingest::Ingest,
     llm::Model,
@@ -45,9 +46,8 @@ pub struct Asker {
     pub library: LibraryId,
     /// `None` for a question that stands alone, with no history before or after it.
     pub conversation: Option<String>,
-    pub name: Option<String>,
-    /// The item whose card they reply to.
-    pub about: Option<ItemId>,
+    /// `None` in the terminal.
+    pub inbound: Option<Inbound>,
     pub language: Language,
     pub outbox: Outbox,
 }
@@ -119,17 +119,28 @@ impl Assistant {
         Ok(self.point_at(&hits, question).await)
     }
 
-    /// Cites passages that are shown whole, so their best sentence matters only for its time.
+    /// Cites passages that are shown whole, so their best sentence matters only for its time or page.
     async fn point_at(&self, hits: &[Hit], question: &str) -> Vec<Citation> {
-        let cite = async |hit: &Hit| match hit.passage.start() {
-            Some(_) => self.search.cite(hit, question).await,
-            None => citation::cite(hit, &citation::overlaps(&hit.passage, question)),
+        let cite = async |hit: &Hit| match hit.passage.sentences.first() {
+            Some(first) if first.start.is_some() || first.page.is_some() => {
+                self.search.cite(hit, question).await
+            }
+            _ => citation::cite(hit, &citation::overlaps(&hit.passage, question)),
         };
         futures::future::join_all(hits.iter().map(|hit| cite(hit))).await
     }
 }
 
 impl Asker {
+    /// The item whose card they reply to.
+    fn about(&self) -> Option<ItemId> {
+        self.inbound.as_ref()?.about
+    }
+
+    fn name(&self) -> Option<&str> {
+        Some(&self.inbound.as_ref()?.sender_name)
+    }
+
     fn tell(&self, answer: Option<Answer>) {
         if let Some(answer) = answer {
             self.outbox.reply(present::answer(&answer, self.language));

@@ -90,8 +90,7 @@ impl Library<'_> {
             turn: None,
             library: self.id,
             conversation,
-            name: None,
-            about: None,
+            inbound: None,
             language: self.language_for(words),
             outbox,
         };

@@ -10,8 +10,9 @@ use url::Url;
 use super::Terminal;
 use crate::{
     config::Config,
-    domain::{Cause, Failure, Source},
+    domain::{Cause, Failure, LibraryId, Source},
     extract::Extractor,
+    llm::Model,
     present,
     text::{
         intent::{self, Intent},
@@ -51,15 +52,23 @@ pub async fn each<T>(
     }
 }
 
-pub async fn extract(config: Arc<Config>, terminal: &Terminal, arguments: Vec<OsString>) {
-    let extractor = Extractor::new(config);
-    let work = async |input: &Input| extractor.extract(&input.source, &terminal.progress()).await;
+pub async fn extract(
+    config: Arc<Config>,
+    library: LibraryId,
+    terminal: &Terminal,
+    arguments: Vec<OsString>,
+) -> Result<()> {
+    let model = Model::from_config(&config)?.map(Arc::new);
+    let extractor = Extractor::new(config, model);
+    let work =
+        async |input: &Input| extractor.extract(&input.source, library, &terminal.progress()).await;
     each(terminal, arguments, work, |document| {
         let mut row = json!(document);
         row["ok"] = true.into();
-        terminal.print(row, format!("{}\n\n{}", document.title, present::timed_text(&document)));
+        terminal.print(row, format!("{}\n\n{}", document.title, present::for_reading(&document)));
     })
     .await;
+    Ok(())
 }
 
 /// A file, a link, or a share text with any number of links.

@@ -1,17 +1,16 @@
 //! The commands that work on a library.
 
-use std::{ffi::OsString, time::Duration};
+use std::time::Duration;
 
 use anyhow::Result;
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader, stdin};
 
-use super::{Terminal, inputs};
+use super::Terminal;
 use crate::{
     assistant::Assistant,
-    domain::{Filter, Item, ItemId, LibraryId, Origin, Progress, Saved},
-    ingest::Filing,
+    domain::{Cause, Filter, Item, ItemId, LibraryId, Origin, Progress, Saved},
     present, text,
 };
 
@@ -25,24 +24,6 @@ pub struct Library<'a> {
 }
 
 impl Library<'_> {
-    pub async fn save(&self, arguments: Vec<OsString>) -> Result<()> {
-        let language = self.terminal.language;
-        let summary_language = language.for_summaries(self.assistant.config.language);
-        let work = async |input: &inputs::Input| {
-            let filing = Filing {
-                library: self.id,
-                turn: None,
-                saved_by: None,
-                note: input.note.as_deref(),
-                category: None,
-                summary_language,
-            };
-            self.assistant.ingest.save(&input.source, filing, &self.terminal.progress()).await
-        };
-        inputs::each(self.terminal, arguments, work, |saved| self.print_card(&saved)).await;
-        self.assistant.search.index_vectors().await
-    }
-
     pub async fn search(&self, question: &str, count: usize) -> Result<()> {
         self.catch_up_briefly().await?;
         let questions = match question {
@@ -82,10 +63,11 @@ impl Library<'_> {
         };
         let mut row = item_row(&card.item);
         row["related"] = json!(card.related);
+        row["markdown"] = json!(document.markdown);
         row["segments"] = json!(document.segments);
         row["text"] = document.text.as_str().into();
         self.terminal.print(row, present::saved(&card, self.terminal.language));
-        self.terminal.print_rows([], present::timed_text(&document));
+        self.terminal.print_rows([], present::for_reading(&document));
         Ok(())
     }
 
@@ -124,7 +106,14 @@ impl Library<'_> {
 
 fn item_row(item: &Item) -> Value {
     let mut row = json!(item);
-    row["status"] = if item.origin == Origin::Description { "no_text" } else { "ready" }.into();
+    let status = match &item.failure {
+        Some(failure) if failure.cause == Cause::Blocked => "blocked",
+        Some(_) => "failed",
+        None if item.origin == Origin::Description => "no_text",
+        None => "ready",
+    };
+    row["status"] = status.into();
+    row["failure"] = json!(item.failure);
     row
 }
 

@@ -3,6 +3,7 @@
 mod chat;
 mod inputs;
 mod library;
+mod save;
 mod serve;
 mod terminal;
 mod tidy;
@@ -66,6 +67,17 @@ enum LibraryCommand {
     Save {
         #[arg(required = true, value_name = "INPUT")]
         inputs: Vec<OsString>,
+        /// Save every entry of a playlist or feed, without asking
+        #[arg(long)]
+        all: bool,
+        /// Complete this item, whose text is missing or partial
+        #[arg(long, value_name = "ID", conflicts_with = "all")]
+        into: Option<i64>,
+    },
+    /// Fetch failed links again: these, or else all of them
+    Retry {
+        #[arg(value_name = "ID")]
+        ids: Vec<i64>,
     },
     /// Answer a question from the library, with citations
     Ask {
@@ -137,9 +149,15 @@ impl Arguments {
             match self.command {
                 Command::Serve => serve::run(config, &terminal, &shutdown).await.map(Some),
                 Command::Skills(SkillsCommand::List) => list_skills(&config, &terminal).map(Some),
-                Command::Extract { inputs } => Ok(shutdown
-                    .run_until_cancelled(inputs::extract(config, &terminal, inputs))
-                    .await),
+                Command::Extract { inputs } => shutdown
+                    .run_until_cancelled(inputs::extract(
+                        config,
+                        LibraryId(self.library),
+                        &terminal,
+                        inputs,
+                    ))
+                    .await
+                    .transpose(),
                 Command::OnLibrary(command) => shutdown
                     .run_until_cancelled(on_library(
                         command,
@@ -172,7 +190,10 @@ async fn on_library(
     }
     let library = Library { assistant: &app.assistant, id: library, terminal };
     match command {
-        LibraryCommand::Save { inputs } => library.save(inputs).await,
+        LibraryCommand::Save { inputs, all, into } => {
+            library.save(inputs, all, into.map(ItemId)).await
+        }
+        LibraryCommand::Retry { ids } => library.retry(ids.into_iter().map(ItemId).collect()).await,
         LibraryCommand::Ask { question } => library.ask(&question.join(" ")).await,
         LibraryCommand::Search { question, top_k } => {
             library.search(&question.join(" "), top_k.into()).await

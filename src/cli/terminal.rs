@@ -17,7 +17,7 @@ use tracing_subscriber::EnvFilter;
 
 use crate::{
     config::Config,
-    domain::{Failure, Language, Progress, Reply, RichText, Stage, Style},
+    domain::{Failure, Item, Language, Progress, Reply, RichText, Stage, Style},
     present,
 };
 
@@ -95,13 +95,37 @@ impl Terminal {
         }
     }
 
+    /// A link that is kept in the library with its failure.
+    pub fn fail_item(&self, item: &Item, failure: &Failure) {
+        self.has_failed.store(true, Relaxed);
+        let mut row = failure.to_json(self.language);
+        row["id"] = item.id.0.into();
+        if self.json {
+            self.print(row, String::new());
+        } else {
+            let remedy =
+                self.language.say_with("kept-as-failed", [("id", item.id.to_string().into())]);
+            self.note(&format!("{}: {} {remedy}\n", item.title, failure.reason(self.language)));
+        }
+    }
+
+    pub fn can_ask(&self) -> bool {
+        io::stdin().is_terminal()
+    }
+
+    pub async fn confirm(&self, question: &str) -> bool {
+        self.note(&format!("{question} [y/N] "));
+        let answer = tokio::task::spawn_blocking(|| io::stdin().lines().next()).await;
+        matches!(answer, Ok(Some(Ok(answer))) if answer.trim().starts_with(['y', 'Y', '是']))
+    }
+
     pub fn exit_code(&self) -> ExitCode {
         if self.has_failed.load(Relaxed) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
     }
 
     /// Shown only to a person who is typing.
     pub fn prompt(&self, text: &str) {
-        if io::stdin().is_terminal() {
+        if self.can_ask() {
             self.note(text);
         }
     }

@@ -1,15 +1,10 @@
 //! The commands that change saved items.
 
-use std::{
-    io::{self, IsTerminal},
-    pin::pin,
-};
-
 use anyhow::Result;
-use futures::StreamExt;
+
 use serde_json::json;
 
-use super::library::{Library, typed_lines};
+use super::library::Library;
 use crate::{
     domain::{Field, ItemId},
     ingest::Edit,
@@ -46,18 +41,13 @@ impl Library<'_> {
     /// Asks first, if there is a person to ask.
     pub async fn delete(&self, ids: impl Iterator<Item = ItemId>, yes: bool) -> Result<()> {
         let language = self.terminal.language;
-        let mut answers = pin!(typed_lines());
+
         for id in ids {
             let delete = async {
-                if !yes && io::stdin().is_terminal() {
+                if !yes && self.terminal.can_ask() {
                     let title = self.assistant.store.item(self.id, id).await?.title;
                     let question = language.say_with("confirm-deletion", [("title", title.into())]);
-                    self.terminal.prompt(&format!("{question} [y/N] "));
-                    if !answers
-                        .next()
-                        .await
-                        .is_some_and(|answer| answer.starts_with(['y', 'Y', '是']))
-                    {
+                    if !self.terminal.confirm(&question).await {
                         return Ok(());
                     }
                 }

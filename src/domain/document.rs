@@ -2,8 +2,11 @@
 
 use std::path::PathBuf;
 
+use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 use url::Url;
+
+use super::Point;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
@@ -13,6 +16,8 @@ pub enum Source {
         path: PathBuf,
         name: String,
     },
+    /// Words that were sent as they are, such as a forwarded post.
+    Text(String),
 }
 
 impl Source {
@@ -21,6 +26,7 @@ impl Source {
         match self {
             Self::Link(url) => url.to_string(),
             Self::File { name, .. } => format!("attachment:{name}"),
+            Self::Text(_) => "attachment:text".into(),
         }
     }
 
@@ -29,6 +35,7 @@ impl Source {
         match self {
             Self::Link(url) => url.host_str().unwrap_or_default(),
             Self::File { name, .. } => name,
+            Self::Text(_) => "text",
         }
     }
 }
@@ -64,6 +71,11 @@ pub enum Origin {
     Captions,
     AutomaticCaptions,
     Speech,
+    /// What someone wrote in a post or a message.
+    Post,
+    /// What the language model read in pictures or scanned pages.
+    Pictures,
+    Resolver,
     /// The source has no speech or text; at most its description was kept.
     Description,
 }
@@ -83,4 +95,49 @@ pub struct Document {
     pub text: String,
     /// For timed media, the pieces of `text` in order.
     pub segments: Vec<Segment>,
+    /// For a PDF, the byte of `text` at which each page starts.
+    #[serde(skip)]
+    pub pages: Vec<usize>,
+    /// The text with its headings, lists, tables and code, for reading.
+    pub markdown: Option<String>,
+    #[serde(flatten)]
+    pub details: Details,
+    /// Keys of the source that only its contents revealed.
+    #[serde(skip)]
+    pub aliases: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Details {
+    pub published: Option<NaiveDate>,
+    pub cover: Option<String>,
+    /// What its author wrote about a recording.
+    pub description: Option<String>,
+    pub chapters: Vec<Point>,
+    pub partial: Option<Gap>,
+}
+
+/// What a text lacks of its source.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumIter,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Gap {
+    /// The site gives the rest only to those who pay or log in.
+    Preview,
+    CutOff,
+    /// Some or all of its pictures were not read.
+    Pictures,
+}
+
+/// A link that stands for many sources. It travels as an error, as it is no document.
+#[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
+#[error("a collection of {} entries", entries.len())]
+pub struct Collection {
+    pub title: String,
+    pub entries: Vec<Url>,
+    /// Whether it has more entries than the limit let in.
+    pub has_more: bool,
 }

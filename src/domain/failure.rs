@@ -5,8 +5,15 @@
 
 use std::{fmt, io};
 
+use serde::{Deserialize, Serialize};
+
+use super::Collection;
+
 /// What went wrong. Its name is the public `error_type`, and names its text in `locales/`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumIter)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumIter,
+)]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Cause {
     Settings,
@@ -45,9 +52,18 @@ pub enum Cause {
 }
 
 impl Cause {
+    pub fn of(error: &anyhow::Error) -> Self {
+        Failure::classify(error, Self::Internal).cause
+    }
+
     /// The detail is shown to people and logged, so it holds no secret and no full URL.
     pub fn with(self, detail: impl fmt::Display) -> Failure {
         Failure { cause: self, detail: detail.to_string() }
+    }
+
+    /// Whether the source exists, and another way to it may work.
+    pub fn is_obstacle(self) -> bool {
+        matches!(self, Self::Blocked | Self::RateLimited | Self::Unreachable | Self::Extraction)
     }
 
     /// Whether the same input may work later with nothing changed.
@@ -70,7 +86,7 @@ impl Cause {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{cause}: {detail}")]
 pub struct Failure {
     pub cause: Cause,
@@ -91,6 +107,9 @@ impl Failure {
         }
         if let Some(failure) = error.downcast_ref::<Self>() {
             return failure.clone();
+        }
+        if let Some(collection) = error.downcast_ref::<Collection>() {
+            return Cause::Collection.with(collection.entries.len());
         }
         let cause = if error.is::<sqlx::Error>() { Cause::Database } else { otherwise };
         cause.with(detail)

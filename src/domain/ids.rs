@@ -32,9 +32,22 @@ row_id!(
     TurnId
 );
 
+row_id!(
+    /// A playlist that a person has been asked about.
+    CollectionId
+);
+
 impl LibraryId {
     /// The library of the command line, which the first owner shares.
     pub const HOME: Self = Self(1);
+}
+
+impl FromStr for LibraryId {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.parse().map(Self).map_err(|_| format!("`{text}` is not a library's number"))
+    }
 }
 
 #[derive(

@@ -73,7 +73,9 @@ pub struct Message {
 
 impl Message {
     pub fn brings_sources(&self) -> bool {
-        !self.links.is_empty() || self.attachment.is_some()
+        !self.links.is_empty()
+            || self.attachment.is_some()
+            || self.forwarded.as_ref().is_some_and(|post| !post.is_empty())
     }
 }
 

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Failure, ItemId, Origin};
+use super::{Details, Failure, ItemId, Origin};
 
 /// A saved source, without its text.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, sqlx::FromRow)]
@@ -18,6 +18,13 @@ pub struct Item {
     pub duration: Option<f64>,
     pub words: i32,
     pub origin: Origin,
+    #[serde(flatten)]
+    #[sqlx(json)]
+    pub details: Details,
+    /// Why its text could not be had. It then has none, and is never found by a search.
+    #[serde(skip)]
+    #[sqlx(json(nullable))]
+    pub failure: Option<Failure>,
     #[sqlx(json)]
     pub notes: Vec<Point>,
     #[serde(flatten)]
@@ -28,6 +35,15 @@ pub struct Item {
     pub tagged_by_person: bool,
     pub saved_by: Option<String>,
     pub saved_at: DateTime<Utc>,
+}
+
+impl Item {
+    /// Whether a file or a text sent for it would add to what it has.
+    pub fn is_incomplete(&self) -> bool {
+        self.failure.is_some()
+            || self.origin == Origin::Description
+            || self.details.partial.is_some()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, sqlx::FromRow)]

@@ -9,9 +9,9 @@ mod passage;
 mod progress;
 mod reply;
 
-pub use document::{Document, Origin, Segment, Source};
+pub use document::{Collection, Details, Document, Gap, Origin, Segment, Source};
 pub use failure::{Cause, Failure};
-pub use ids::{Account, ItemId, LibraryId, Platform, TurnId};
+pub use ids::{Account, CollectionId, ItemId, LibraryId, Platform, TurnId};
 pub use inbound::{Attachment, Chat, Inbound, Language, Message, Request};
 pub use item::{Field, Item, Point, Related, Saved, Summary, UNDO_DAYS};
 pub use passage::{Answer, Citation, Filter, Hit, Part, Passage, Sentence};

@@ -49,15 +49,18 @@ impl Filter {
 pub struct Sentence {
     pub bytes: Range<usize>,
     pub start: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<usize>,
 }
 
-/// Whose words a passage has: the source's, the summary's or a person's.
+/// Whose words a passage has: the source's, its description's, the summary's or a person's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, sqlx::Type, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 #[sqlx(type_name = "part", rename_all = "snake_case")]
 pub enum Part {
     Text,
+    Description,
     Summary,
     Note,
 }
@@ -112,6 +115,7 @@ pub struct Citation {
     /// Opens at `start` where the site allows it.
     pub url: Option<String>,
     pub start: Option<f64>,
+    pub page: Option<usize>,
     pub part: Part,
     #[serde(skip)]
     pub position: i32,

@@ -13,6 +13,8 @@ pub enum Stage {
     Fetching,
     Downloading,
     Transcribing,
+    Looking,
+    Collecting,
     Indexing,
     Summarising,
     /// The subject is what the model has written so far, not yet checked.

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Field, ItemId};
+use super::{CollectionId, Field, ItemId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reply {
@@ -43,19 +43,25 @@ pub enum Action {
     ShowCard(ItemId),
     OfferEdits(ItemId),
     AskFor(ItemId, Field),
+    Retry(ItemId),
+    SaveAll(CollectionId),
+    SaveNone(CollectionId),
 }
 
 impl Action {
-    pub fn item(self) -> ItemId {
+    pub fn item(self) -> Option<ItemId> {
         use Action::*;
-        let (SendText(item)
-        | AskToDelete(item)
-        | Delete(item)
-        | Undelete(item)
-        | ShowCard(item)
-        | OfferEdits(item)
-        | AskFor(item, _)) = self;
-        item
+        match self {
+            SendText(item)
+            | AskToDelete(item)
+            | Delete(item)
+            | Undelete(item)
+            | ShowCard(item)
+            | OfferEdits(item)
+            | AskFor(item, _)
+            | Retry(item) => Some(item),
+            SaveAll(_) | SaveNone(_) => None,
+        }
     }
 }
 

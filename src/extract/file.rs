@@ -1,12 +1,12 @@
 //! Files, and downloads that are read as files: which kind each is, and how it is read.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{fs::File, io::Read, path::Path, sync::Arc};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use mime_guess::{Mime, mime};
 use sha2::{Digest, Sha256};
 
-use super::{Extractor, Located, Place, article, subtitles, with_transcript};
+use super::{Extractor, Located, Place, archive, article, platforms, subtitles, with_transcript};
 use crate::{
     config::{Config, SizeLimit},
     domain::{Cause, Document, Failure, Origin, Progress},
@@ -20,6 +20,11 @@ pub enum Kind {
     Text,
     Subtitles,
     Recording,
+    Pdf,
+    /// DOCX or EPUB.
+    Archive,
+    Picture,
+    Feed,
 }
 
 impl Kind {
@@ -31,13 +36,22 @@ impl Kind {
             .cloned();
         let extension =
             Path::new(name).extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        if extension == "json3" {
+            return Ok(Some(Self::Subtitles));
+        }
         let Some(kind) = declared.or_else(|| mime_guess::from_ext(&extension).first()) else {
             return Ok(None);
         };
         Ok(Some(match (kind.type_(), kind.subtype().as_str()) {
             (_, "html" | "xhtml") => Self::Html,
             (_, "markdown" | "x-markdown") => Self::Markdown,
-            (_, "vtt" | "x-subrip") => Self::Subtitles,
+            (_, "vtt" | "x-subrip" | "srt" | "json") => Self::Subtitles,
+            (_, "pdf") => Self::Pdf,
+            (_, "epub" | "vnd.openxmlformats-officedocument.wordprocessingml.document") => {
+                Self::Archive
+            }
+            (_, "rss" | "xml") => Self::Feed,
+            (mime::IMAGE, subtype) if subtype != "svg" => Self::Picture,
             (mime::TEXT, _) => Self::Text,
             (mime::AUDIO | mime::VIDEO, _) | (_, "ogg" | "mp4") => Self::Recording,
             (_, "octet-stream") => return Ok(None),
@@ -54,8 +68,10 @@ impl Kind {
     pub fn limit(self, config: &Config) -> SizeLimit {
         match self {
             Self::Recording => config.recording_limit(),
-            Self::Html => config.page_limit(),
-            Self::Markdown | Self::Text | Self::Subtitles => config.document_limit(),
+            Self::Html | Self::Feed | Self::Picture => config.page_limit(),
+            Self::Markdown | Self::Text | Self::Subtitles | Self::Pdf | Self::Archive => {
+                config.document_limit()
+            }
         }
     }
 
@@ -63,7 +79,16 @@ impl Kind {
     pub fn of_contents(path: &Path) -> Result<Self> {
         let mut opening = Vec::new();
         File::open(path)?.take(4096).read_to_end(&mut opening)?;
-        Ok(if is_binary(&text::decode(&opening)) { Self::Recording } else { Self::Text })
+        Ok(
+            match infer::get(&opening)
+                .and_then(|found| Self::of(found.mime_type().parse().ok().as_ref(), "").ok()?)
+            {
+                Some(kind) => kind,
+                None if opening.starts_with(b"PK") => Self::Archive,
+                None if is_binary(&text::decode(&opening)) => Self::Recording,
+                None => Self::Text,
+            },
+        )
     }
 }
 
@@ -104,9 +129,19 @@ impl Extractor {
         let about = Document { title: stem.to_string_lossy().into_owned(), ..Document::default() };
         match kind {
             Kind::Recording => self.read_tagged_recording(path, about, progress).await,
+            Kind::Pdf => self.read_pdf(path, name, about, progress).await,
+            Kind::Picture => {
+                let picture = self.picture(path, name, progress).await?;
+                Ok(self.with_pictures(about, vec![picture], 1, progress).await)
+            }
             kind => {
-                let (bytes, name) = (tokio::fs::read(path).await?, name.to_owned());
-                tokio::task::spawn_blocking(move || read_text(kind, &bytes, &name, about)).await?
+                let (path, name, config) =
+                    (path.to_owned(), name.to_owned(), Arc::clone(&self.config));
+                let read = move || match kind {
+                    Kind::Archive => archive::read(&path, &name, about, &config),
+                    kind => read_text(kind, &std::fs::read(path)?, &name, about),
+                };
+                tokio::task::spawn_blocking(read).await?
             }
         }
     }
@@ -121,11 +156,20 @@ fn read_text(kind: Kind, bytes: &[u8], name: &str, about: Document) -> Result<Do
     let contents = text::tidy(&contents);
     match kind {
         _ if contents.is_empty() => Err(unreadable("it is empty")),
-        Kind::Html => Ok(article::parse(&contents, about)?.document),
+        Kind::Html => match platforms::recognise(&contents) {
+            Some(post) => Ok(post?.without_media()),
+            None => match article::parse(&contents, about)? {
+                page if page.is_block_notice => bail!(Cause::Blocked.with(name)),
+                page => Ok(page.document),
+            },
+        },
+        Kind::Feed => {
+            bail!(Cause::UnsupportedFormat.with("XML; for a podcast, send its feed's link"))
+        }
         Kind::Markdown => {
             let (heading, body) = markdown::to_plain(&contents);
             let title = heading.filter(|heading| !heading.trim().is_empty()).unwrap_or(about.title);
-            Ok(Document { title, text: text::tidy(&body), ..about })
+            Ok(Document { title, text: text::tidy(&body), markdown: Some(contents), ..about })
         }
         Kind::Subtitles => match subtitles::parse(&contents) {
             segments if segments.is_empty() => Err(unreadable("it has no timed lines")),
@@ -134,7 +178,7 @@ fn read_text(kind: Kind, bytes: &[u8], name: &str, about: Document) -> Result<Do
                 Ok(with_transcript(Document { duration, ..about }, Origin::Captions, segments))
             }
         },
-        Kind::Text | Kind::Recording => Ok(Document { text: contents, ..about }),
+        _ => Ok(Document { text: contents, ..about }),
     }
 }
 

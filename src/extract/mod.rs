@@ -3,29 +3,43 @@
 //! It takes two steps, so that a source which turns out to be known is not downloaded:
 //! [`Extractor::locate`] finds out what a source is, and [`Extractor::read`] gets its text.
 
+mod archive;
 mod article;
+mod feed;
 mod file;
+mod html;
+mod pdf;
+mod pictures;
+mod platforms;
+mod post;
 mod recording;
+mod resolver;
 mod subtitles;
+mod visit;
 mod web;
 mod ytdlp;
 
-use std::{path::PathBuf, sync::Arc};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::Result;
+use sha2::{Digest, Sha256};
+pub use ytdlp::keep_current as keep_ytdlp_current;
 
 use crate::{
     config::Config,
-    domain::{Document, Origin, Progress, Segment, Source},
+    domain::{Details, Document, LibraryId, Origin, Point, Progress, Segment, Source},
     inference::Speech,
-    net::Guard,
-    text::{self, one_line, transcript},
+    llm::Model,
+    net::{Guard, Pace},
+    text::{self, one_line, passages, tidy, transcript},
 };
 
 pub struct Extractor {
     config: Arc<Config>,
     guard: Arc<Guard>,
+    pace: Pace,
     speech: Speech,
+    model: Option<Arc<Model>>,
 }
 
 pub struct Located {
@@ -37,19 +51,27 @@ pub struct Located {
 enum Place {
     File { kind: file::Kind, path: PathBuf, name: String },
     Web(Box<web::Destination>),
+    Text(String),
 }
 
 impl Extractor {
-    pub fn new(config: Arc<Config>) -> Self {
+    pub fn new(config: Arc<Config>, model: Option<Arc<Model>>) -> Self {
         Self {
+            model,
+            pace: Pace::new(Duration::from_secs_f64(config.site_pause_seconds)),
             guard: Arc::new(Guard::new(config.fetch_allow.clone())),
             speech: Speech::new(Arc::clone(&config)),
             config,
         }
     }
 
-    pub async fn extract(&self, source: &Source, progress: &Progress) -> Result<Document> {
-        self.read(self.locate(source, progress).await?, progress).await
+    pub async fn extract(
+        &self,
+        source: &Source,
+        library: LibraryId,
+        progress: &Progress,
+    ) -> Result<Document> {
+        self.read(self.locate(source, progress).await?, library, progress).await
     }
 
     /// Follows a link's redirects, or hashes a file.
@@ -57,15 +79,31 @@ impl Extractor {
         match source {
             Source::Link(url) => self.follow(url, progress).await,
             Source::File { path, name } => self.fingerprint(path, name).await,
+            Source::Text(text) => Ok(Located {
+                keys: vec![format!("text:{}", hex::encode(Sha256::digest(text)))],
+                place: Place::Text(tidy(text)),
+            }),
         }
     }
 
-    pub async fn read(&self, located: Located, progress: &Progress) -> Result<Document> {
+    /// `library` is the one that it is read for, which may have the use of the operator's cookies.
+    pub async fn read(
+        &self,
+        located: Located,
+        library: LibraryId,
+        progress: &Progress,
+    ) -> Result<Document> {
         let document = match located.place {
             Place::File { kind, path, name } => {
                 self.read_file(kind, &path, &name, progress).await?
             }
-            Place::Web(destination) => self.read_web(*destination, progress).await?,
+            Place::Web(destination) => self.read_web(*destination, library).await?,
+            Place::Text(text) => Document {
+                title: headline(&text),
+                origin: Origin::Post,
+                text,
+                ..Document::default()
+            },
         };
         Ok(Document {
             title: one_line(&document.title, 300),
@@ -77,15 +115,49 @@ impl Extractor {
                 .language
                 .map(|tag| one_line(&text::primary_subtag(&tag), 8))
                 .or_else(|| text::language_of(&document.text)),
+            details: cleaned(document.details),
             ..document
         })
     }
 }
 
+/// Sites' data can hold anything, at any length.
+fn cleaned(details: Details) -> Details {
+    let chapter = |chapter: Point| Point { text: one_line(&chapter.text, 100), ..chapter };
+    Details {
+        cover: details
+            .cover
+            .and_then(|cover| url::Url::parse(&cover).ok())
+            .filter(|cover| cover.scheme().starts_with("http"))
+            .map(String::from),
+        description: details
+            .description
+            .map(|text| tidy(&text[..text.floor_char_boundary(3000)]))
+            .filter(|text| !text.is_empty()),
+        chapters: details.chapters.into_iter().take(200).map(chapter).collect(),
+        ..details
+    }
+}
+
+/// A title for words that have none: their first sentence.
+fn headline(text: &str) -> String {
+    let opening =
+        Document { text: text.lines().next().unwrap_or_default().into(), ..Document::default() };
+    let first = passages::sentences(&opening).into_iter().next();
+    first.map(|sentence| one_line(&opening.text[sentence.bytes], 60)).unwrap_or_default()
+}
+
 /// `about` with a transcript for its text. If there are no words, it keeps the text that it has.
+/// Otherwise that is its description.
 fn with_transcript(about: Document, origin: Origin, segments: Vec<Segment>) -> Document {
     match transcript::compose(segments) {
         (text, _) if text.is_empty() => Document { origin: Origin::Description, ..about },
-        (text, segments) => Document { origin, text, segments, ..about },
+        (text, segments) => {
+            let details = Details {
+                description: Some(about.text).filter(|text| *text != about.title),
+                ..about.details
+            };
+            Document { origin, text, segments, details, markdown: None, ..about }
+        }
     }
 }

@@ -8,10 +8,11 @@ use tokio::process::Command;
 
 use super::{Extractor, with_transcript};
 use crate::{
-    domain::{Cause, Document, Origin, Progress, Stage},
+    domain::{Cause, Document, Gap, Origin, Progress, Stage},
     inference::SAMPLE_RATE,
     install::Program,
     process::{self, Running},
+    text::clock,
 };
 
 /// Real containers only. ffmpeg also reads playlists, which can name other files on this machine.
@@ -76,9 +77,16 @@ impl Extractor {
     ) -> Result<Document> {
         let duration = probe.format.duration.as_ref().and_then(|seconds| seconds.parse().ok());
         self.config.check_duration(duration.unwrap_or_default())?;
-        let about = Document { duration, ..about };
+        let mut about = Document { duration, ..about };
         if !probe.streams.iter().any(|stream| stream.codec_type.as_deref() == Some("audio")) {
             return Ok(with_transcript(about, Origin::Speech, Vec::new()));
+        }
+
+        if let Some(duration) = duration {
+            about.details.partial = about
+                .details
+                .partial
+                .or(self.check_whole(path, probe, duration, &about.title, progress).await?);
         }
 
         let recogniser = self.speech.recogniser(progress).await?;
@@ -112,6 +120,36 @@ impl Extractor {
             Origin::Speech,
             heard.segments,
         ))
+    }
+
+    /// Reads the packets without decoding them, to refuse a broken file before minutes are spent.
+    async fn check_whole(
+        &self,
+        path: &Path,
+        probe: &Probe,
+        stated: f64,
+        name: &str,
+        progress: &Progress,
+    ) -> Result<Option<Gap>> {
+        let mut command = self.ffmpeg("ffmpeg", path, progress).await?;
+        command.args(["-map", "0:a:0", "-c", "copy", "-progress", "-", "-f", "null", "/dev/null"]);
+        let (report, exit) = Running::start(&mut command)?.output().await?;
+        let report = String::from_utf8_lossy(&report);
+        let reached = report
+            .lines()
+            .rev()
+            .find_map(|line| line.strip_prefix("out_time_us=")?.parse::<f64>().ok());
+        let reached = reached.unwrap_or_default() / 1e6;
+        let is_short = reached < stated * 0.95 - 1.0;
+        if is_short && !exit.stderr.is_empty() {
+            bail!(Cause::UnreadableFile.with(format!(
+                "{name}: it is cut off at {} of {}",
+                clock(reached),
+                clock(stated)
+            )));
+        }
+        // A video's sound may rightly end before its picture does.
+        Ok((is_short && probe.streams.len() == 1).then_some(Gap::CutOff))
     }
 
     async fn probe(&self, path: &Path, name: &str, progress: &Progress) -> Result<Probe> {

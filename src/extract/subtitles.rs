@@ -1,4 +1,4 @@
-//! Reads captions: SubRip, WebVTT and YouTube's json3.
+//! Reads captions: SubRip, WebVTT, and the JSON of YouTube, Bilibili and podcasts.
 
 use std::sync::LazyLock;
 
@@ -9,7 +9,9 @@ use crate::{domain::Segment, text::chinese};
 
 /// Each line once, in order of time. What cannot be read is skipped.
 pub fn parse(text: &str) -> Vec<Segment> {
-    let mut segments = serde_json::from_str(text).map_or_else(|_| parse_cues(text), from_json3);
+    let mut segments = (serde_json::from_str(text).map(from_json3))
+        .or_else(|_| serde_json::from_str(text).map(from_lines))
+        .unwrap_or_else(|_| parse_cues(text));
     segments.retain(|segment| !segment.text.trim().is_empty());
     segments.sort_by(|a, b| a.start.total_cmp(&b.start));
     // A rolling caption stays on screen while the next is spoken.
@@ -19,6 +21,12 @@ pub fn parse(text: &str) -> Vec<Segment> {
         next_start = segment.start;
     }
     segments
+}
+
+/// Captions may leave out the closing music, but not the second half.
+pub fn is_whole(segments: &[Segment], duration: Option<f64>) -> bool {
+    let duration = duration.unwrap_or_default();
+    segments.last().is_some_and(|last| duration - last.end <= (duration * 0.3).max(30.0))
 }
 
 /// SubRip and WebVTT. A cue runs from one timing line to the next, because real files lack
@@ -90,6 +98,32 @@ fn timing(line: &str) -> Option<(f64, f64)> {
 }
 
 #[derive(Deserialize)]
+struct Lines {
+    #[serde(alias = "body")]
+    segments: Vec<Line>,
+}
+
+#[derive(Deserialize)]
+pub struct Line {
+    #[serde(alias = "from", alias = "startTime")]
+    start: f64,
+    #[serde(default, alias = "to", alias = "endTime")]
+    end: f64,
+    #[serde(alias = "content", alias = "body")]
+    text: String,
+}
+
+impl From<Line> for Segment {
+    fn from(Line { start, end, text }: Line) -> Self {
+        Self { start: start.max(0.0), end: end.max(start), text }
+    }
+}
+
+fn from_lines(lines: Lines) -> Vec<Segment> {
+    lines.segments.into_iter().map(Segment::from).collect()
+}
+
+#[derive(Deserialize)]
 struct Json3 {
     events: Vec<Event>,
 }
@@ -152,6 +186,15 @@ mod tests {
         let track = "1\n00:00:01,000 --> 00:00:02,000\n<i>Tom &amp; Ann</i>\n2\n00:00:03,000 --> 00:00:04,000\n{\\an8}1 < 2\n\n\
             NOTE cut this\n\nending\n01:00:05,500 --> 01:00:06,000\n42\n";
         assert_eq!(lines(track), ["1 Tom & Ann", "3 1 < 2", "3605.5 42"]);
+    }
+
+    #[test]
+    fn captions_that_stop_early_are_not_the_whole() {
+        let until = |end| [Segment { start: 0.0, end, text: "布光".into() }];
+        assert!(!is_whole(&until(40.0), Some(1800.0)));
+        assert!(is_whole(&until(1700.0), Some(1800.0)));
+        assert!(is_whole(&until(40.0), None));
+        assert!(!is_whole(&[], None));
     }
 
     #[test]

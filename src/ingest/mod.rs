@@ -7,28 +7,30 @@ mod edits;
 mod extract_summary;
 mod model_summary;
 
+mod storing;
 mod timing;
 
 use std::{
     collections::HashMap,
     sync::{Arc, Mutex, Weak},
+    time::Duration,
 };
 
 use anyhow::Result;
 pub use edits::Edit;
+pub use storing::RETRY_ROUNDS;
 
 use crate::{
     config::Config,
     domain::{
-        Document, Failure, Item, ItemId, Language, LibraryId, Origin, Point, Progress, Saved,
-        Source, Stage, Summary, TurnId,
+        Document, Failure, Inbound, Item, ItemId, Language, LibraryId, Origin, Point, Progress,
+        Saved, Source, Stage, Summary, TurnId,
     },
     extract::Extractor,
     llm::Model,
-    process,
     search::Search,
-    store::{NewItem, Store, queue::Job},
-    text::{analysis, sites, tags},
+    store::Store,
+    text::{sites, tags},
 };
 
 const MODEL_TAGS: usize = 6;
@@ -41,10 +43,12 @@ pub struct Ingest {
     extractor: Extractor,
     /// A lock for each link being saved, so that one sent twice in a row is transcribed once.
     in_hand: Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>,
+    /// Shared by the saves that a person is waiting for.
+    awaited: tokio::sync::RwLock<()>,
 }
 
 /// Where a source goes, and what goes with it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Filing<'a> {
     pub library: LibraryId,
     pub turn: Option<TurnId>,
@@ -53,6 +57,13 @@ pub struct Filing<'a> {
     pub category: Option<&'a str>,
     /// `None` for the source's own.
     pub summary_language: Option<Language>,
+    /// The item that the source completes.
+    pub into: Option<ItemId>,
+    /// How many automatic tries came before this one, and who is told how they end.
+    pub round: u32,
+    pub sender: Option<&'a Inbound>,
+    /// Whether it gives way to the saves that a person is waiting for.
+    pub in_background: bool,
 }
 
 impl Ingest {
@@ -63,15 +74,17 @@ impl Ingest {
         model: Option<Arc<Model>>,
     ) -> Self {
         Self {
-            extractor: Extractor::new(Arc::clone(&config)),
+            extractor: Extractor::new(Arc::clone(&config), model.clone()),
             config,
             store,
             search,
             model,
             in_hand: Mutex::default(),
+            awaited: Default::default(),
         }
     }
 
+    /// A link whose text cannot be had for now is saved too, with its failure.
     pub async fn save(
         &self,
         source: &Source,
@@ -82,12 +95,20 @@ impl Ingest {
         let key = match source {
             Source::Link(url) => sites::identify(url).key,
             Source::File { path, .. } => path.display().to_string(),
+            Source::Text(text) => text.clone(),
         };
+        while filing.in_background && self.awaited.try_write().is_err() {
+            tokio::time::sleep(Duration::from_millis(200)).await;
+        }
+        let _awaited = if filing.in_background { None } else { Some(self.awaited.read().await) };
         let _turn = self.lock_for(format!("{library} {key}")).lock_owned().await;
         let (id, duplicate) = self.store_once(source, filing, progress).await?;
         let note = filing.note.map(|text| Edit::Note(Point { text: text.into(), start: None }));
         let category = filing.category.map(|category| Edit::Category(category.into()));
         self.apply(library, id, note.into_iter().chain(category).collect()).await?;
+        if self.store.item(library, id).await?.failure.is_some() {
+            return self.card(library, id).await;
+        }
         let indexed = self.search.update(id, progress).await;
         let summarised = if duplicate {
             Ok(())
@@ -96,6 +117,27 @@ impl Ingest {
         };
         let setback = indexed.and(summarised).err().map(Failure::from);
         Ok(Saved { duplicate, setback, ..self.card(library, id).await? })
+    }
+
+    /// Fetches an item's link again, to complete it.
+    pub async fn retry(
+        &self,
+        id: ItemId,
+        filing: Filing<'_>,
+        progress: &Progress,
+    ) -> Result<Saved> {
+        let item = self.store.item(filing.library, id).await?;
+        match item.url.as_ref().filter(|_| item.is_incomplete()) {
+            Some(url) => {
+                self.save(
+                    &Source::Link(url.parse()?),
+                    Filing { into: Some(id), ..filing },
+                    progress,
+                )
+                .await
+            }
+            None => Ok(Saved { duplicate: true, ..self.card(filing.library, id).await? }),
+        }
     }
 
     /// An item as it now stands.
@@ -111,61 +153,6 @@ impl Ingest {
         let lock = in_hand.get(&key).and_then(Weak::upgrade).unwrap_or_default();
         in_hand.insert(key, Arc::downgrade(&lock));
         lock
-    }
-
-    /// The item's id, and whether it was there before this turn.
-    async fn store_once(
-        &self,
-        source: &Source,
-        filing: Filing<'_>,
-        progress: &Progress,
-    ) -> Result<(ItemId, bool)> {
-        let known = async |keys: &[String]| {
-            let found = self.store.recognise(filing.library, keys).await?;
-            anyhow::Ok(
-                found.map(|(id, saved_in)| (id, saved_in.is_none() || saved_in != filing.turn)),
-            )
-        };
-        if let Source::Link(url) = source
-            && let Some(found) = known(&[sites::identify(url).key]).await?
-        {
-            return Ok(found);
-        }
-        process::ensure_room(&self.config.data_dir, &self.config)?;
-        let located = self.extractor.locate(source, progress).await?;
-        let keys = located.keys.clone();
-        if let Some(found) = known(&keys).await? {
-            return Ok(found);
-        }
-
-        let document = self.extractor.read(located, progress).await?;
-        // Queued with the item, in case this process does not live to get the summary itself.
-        let wants_summary = self.model.is_some() && has_content(&document);
-        let summarise = |item| {
-            wants_summary.then_some(Job::Summarise {
-                library: filing.library,
-                item,
-                language: filing.summary_language,
-            })
-        };
-        let (turn, saved_by) = (filing.turn, filing.saved_by.map(String::from));
-        let describe = move || NewItem {
-            keys,
-            turn,
-            saved_by,
-            words: analysis::word_count(&document.text).try_into().unwrap_or(i32::MAX),
-            summary: extract_summary::summarise(&document),
-            document,
-        };
-        let item = tokio::task::spawn_blocking(describe).await?;
-        loop {
-            if let Some(id) = self.store.insert_item(filing.library, &item, summarise).await? {
-                return Ok((id, false));
-            }
-            if let Some((id, _)) = known(&item.keys).await? {
-                return Ok((id, true));
-            }
-        }
     }
 
     /// Has the model summarise an item, unless it has already, or there is nothing to read.
@@ -203,8 +190,13 @@ impl Ingest {
     }
 
     /// Reads a source, and keeps nothing.
-    pub async fn read(&self, source: &Source, progress: &Progress) -> Result<Document> {
-        self.extractor.extract(source, progress).await
+    pub async fn read(
+        &self,
+        source: &Source,
+        library: LibraryId,
+        progress: &Progress,
+    ) -> Result<Document> {
+        self.extractor.extract(source, library, progress).await
     }
 
     /// A summary of the whole of a document that is not saved.

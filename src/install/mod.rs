@@ -13,6 +13,8 @@ use crate::{
     process,
 };
 
+const COMPLETE: &str = ".complete";
+
 /// Programs that are installed together. Saving an article should not download ffmpeg.
 #[derive(Clone, Copy, Debug, strum::IntoStaticStr)]
 pub enum Program {
@@ -27,6 +29,8 @@ pub enum Program {
     YtDlp,
     #[strum(serialize = "onnxruntime")]
     OnnxRuntime,
+    #[strum(serialize = "poppler")]
+    Poppler,
 }
 
 impl Program {
@@ -35,15 +39,20 @@ impl Program {
             Self::Postgres => &["postgresql 18.*", "pgvector >=0.8"],
             Self::Meilisearch => &["meilisearch >=1.5"],
             Self::Ffmpeg => &["ffmpeg >=7"],
-            Self::YtDlp => &["yt-dlp >=2026", "deno >=2.3", "python >=3.11"],
+            Self::YtDlp => &["yt-dlp >=2026", "deno >=2.3", "python >=3.11", "pip"],
+            Self::Poppler => &["poppler >=24", "poppler-data"],
             Self::OnnxRuntime => &["onnxruntime-cpp >=1.24 *cpu*"],
         }
+    }
+
+    pub fn prefix(self, config: &Config) -> PathBuf {
+        config.cache_dir.join("programs").join(<&str>::from(self))
     }
 
     /// The folder that has this program's `bin` and `lib`.
     pub async fn install(self, config: &Config, progress: &Progress) -> Result<PathBuf> {
         let name: &str = self.into();
-        let prefix = config.cache_dir.join("programs").join(name);
+        let prefix = self.prefix(config);
         once(config, &prefix, async {
             progress.begin(Stage::Installing, name);
             // Half-linked packages cannot be trusted. Their downloads are kept elsewhere.
@@ -55,13 +64,17 @@ impl Program {
     }
 }
 
+pub fn is_complete(folder: &Path) -> bool {
+    folder.join(COMPLETE).exists()
+}
+
 /// Runs `fill` unless `folder` was once filled to the end. Processes take turns at it.
 pub async fn once(
     config: &Config,
     folder: &Path,
     fill: impl Future<Output = Result<()>>,
 ) -> Result<()> {
-    let complete = folder.join(".complete");
+    let complete = folder.join(COMPLETE);
     if complete.exists() {
         return Ok(());
     }

@@ -65,8 +65,7 @@ impl Delivery<'_> {
         let mut body = RichText::default();
         body.plain("⏳ ").0.extend(described.0);
         body.plain(step.percent.map(|percent| format!(" {percent}%")).unwrap_or_default());
-        let sent =
-            self.channel.send(self.inbound, &body.into(), self.delivered.progress_message).await;
+        let sent = self.channel.send(self.inbound, &body.into(), self.replacing()).await;
         if let Ok(message @ Some(_)) = sent
             && message != self.delivered.progress_message
         {
@@ -75,13 +74,17 @@ impl Delivery<'_> {
         }
     }
 
-    async fn send(&mut self, reply: &Reply) -> Result<()> {
-        let replacing = match self.inbound.request {
+    /// What follows a press takes the place of the message that was pressed.
+    fn replacing(&self) -> Option<i64> {
+        match self.inbound.request {
             Request::Press(Action::SendText(_)) => None,
             Request::Press(_) => Some(self.inbound.message_id),
             _ => self.delivered.progress_message,
-        };
-        self.channel.send(self.inbound, reply, replacing).await?;
+        }
+    }
+
+    async fn send(&mut self, reply: &Reply) -> Result<()> {
+        self.channel.send(self.inbound, reply, self.replacing()).await?;
         self.delivered =
             Delivered { replies_sent: self.delivered.replies_sent + 1, progress_message: None };
         self.store.record_delivery(self.turn, self.delivered).await

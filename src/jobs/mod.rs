@@ -44,7 +44,15 @@ impl Jobs {
 
     async fn run(&self, job: Job, attempt: i16) -> Result<()> {
         match job {
-            Job::Save { turn } | Job::Talk { turn, .. } => {
+            Job::Retry { library, item, round, sender, .. } => {
+                let reply =
+                    self.assistant.retry_unasked(library, item, round, sender.as_deref()).await?;
+                if let Some((sender, reply)) = sender.zip(reply) {
+                    self.channel.send(&sender, &reply, None).await?;
+                }
+                Ok(())
+            }
+            Job::Save { turn } | Job::Collect { turn } | Job::Talk { turn, .. } => {
                 self.turn(turn, attempt).instrument(tracing::info_span!("turn", id = %turn)).await
             }
             Job::Summarise { library, item, language } => {
@@ -84,8 +92,7 @@ impl Jobs {
             turn: Some(turn),
             library,
             conversation: Some(inbound.chat.conversation()),
-            name: Some(inbound.sender_name.clone()),
-            about: inbound.about,
+            inbound: Some(inbound.clone()),
             language: inbound.language,
             outbox,
         };

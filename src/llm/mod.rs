@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use backon::{ExponentialBuilder, Retryable};
+use base64::{Engine, prelude::BASE64_STANDARD};
 use errors::Rejection;
 use futures::StreamExt;
 pub use genai::chat::{ChatMessage, ChatRequest, Tool as ToolSpec, ToolCall};
@@ -165,6 +166,20 @@ impl Model {
             }
         }
         Err(Cause::ModelDown.with("its reply broke off").into())
+    }
+
+    /// Asks about JPEG pictures.
+    pub async fn look(&self, instructions: &str, pictures: &[Vec<u8>]) -> Result<String, Failure> {
+        let picture = |bytes: &Vec<u8>| {
+            ContentPart::from_binary_base64("image/jpeg", BASE64_STANDARD.encode(bytes), None)
+        };
+        let mut parts: Vec<ContentPart> = pictures.iter().map(picture).collect();
+        parts.push(ContentPart::from_text("Read what is attached."));
+        let request = ChatRequest::new(vec![ChatMessage::user(MessageContent::from_parts(parts))]);
+        match self.complete(&request.with_system(instructions), |_| {}).await? {
+            Completion::Text(text) => Ok(text),
+            Completion::ToolCalls { .. } => Err(Cause::ModelRefused.with("its reply was not text")),
+        }
     }
 
     /// The one message that answers all the calls of a completion.

@@ -5,8 +5,8 @@ use std::{path::Path, sync::Arc, time::Duration};
 use anyhow::Result;
 use backon::{ExponentialBuilder, Retryable};
 use reqwest::{
-    Proxy, Response, StatusCode,
-    header::{ACCEPT, ACCEPT_LANGUAGE, LOCATION},
+    Proxy, RequestBuilder, Response, StatusCode,
+    header::{ACCEPT, ACCEPT_LANGUAGE, HeaderMap, LOCATION},
     redirect::Policy,
 };
 use tokio::io::{AsyncWrite, AsyncWriteExt};
@@ -47,22 +47,28 @@ impl Fetcher {
         Ok(Self { gate, client })
     }
 
-    pub async fn get(&self, url: &Url) -> Result<Hop, Failure> {
+    pub async fn get(&self, url: &Url, headers: &HeaderMap) -> Result<Hop, Failure> {
         let twice_more =
             ExponentialBuilder::new().with_min_delay(Duration::from_millis(300)).with_max_times(2);
-        (|| self.get_once(url))
+        let request = || {
+            let request = self.client.get(url.clone());
+            request
+                .header(ACCEPT, "text/html,*/*;q=0.8")
+                .header(ACCEPT_LANGUAGE, "*")
+                .headers(headers.clone())
+        };
+        (|| self.send(url, request()))
             .retry(twice_more)
             .when(|failure| failure.cause == Cause::Unreachable)
             .await
     }
 
-    async fn get_once(&self, url: &Url) -> Result<Hop, Failure> {
+    pub async fn post(&self, url: &Url, body: &serde_json::Value) -> Result<Hop, Failure> {
+        self.send(url, self.client.post(url.clone()).json(body)).await
+    }
+
+    async fn send(&self, url: &Url, request: RequestBuilder) -> Result<Hop, Failure> {
         let (host, _) = endpoint_of(url)?;
-        let request = self
-            .client
-            .get(url.clone())
-            .header(ACCEPT, "text/html,*/*;q=0.8")
-            .header(ACCEPT_LANGUAGE, "*");
         let sent = request.send().await;
         if let Some(refusal) = self.gate.take_refusal() {
             return Err(refusal);

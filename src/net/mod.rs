@@ -1,15 +1,19 @@
 //! HTTP: a guarded way out for links, and a plain one for servers that the operator chose.
 
+mod cookies;
 mod fetch;
 mod gate;
 mod guard;
+mod pace;
 
 use std::{sync::OnceLock, time::Duration};
 
 use anyhow::Result;
+pub use cookies::Cookies;
 pub use fetch::{Fetcher, Hop, read_body, save_body};
 pub use gate::Gate;
 pub use guard::Guard;
+pub use pace::Pace;
 use rustls_platform_verifier::ConfigVerifierExt;
 
 /// A client for addresses from the settings. Never give it one from a message or a page.
@@ -37,6 +41,11 @@ fn client_builder() -> Result<reqwest::ClientBuilder> {
 pub fn cause_of(error: &(dyn std::error::Error + 'static)) -> String {
     let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
     crate::text::links::remove_addresses(&root.to_string())
+}
+
+/// What the hosts of one site share: `example.co.uk` for `www.example.co.uk`.
+fn site_of(url: &url::Url) -> &str {
+    url.domain().and_then(psl::domain_str).or(url.host_str()).unwrap_or_default()
 }
 
 /// `path` under `base`, whether or not `base` was written with a final slash.

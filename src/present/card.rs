@@ -2,8 +2,8 @@
 
 use crate::{
     domain::{
-        Action, Button, Field, Item, ItemId, Language, Origin, Point, Related, Reply, RichText,
-        Saved, Style, UNDO_DAYS,
+        Action, Button, Failure, Field, Item, ItemId, Language, Origin, Point, Related, Reply,
+        RichText, Saved, Style, UNDO_DAYS,
     },
     text::{clock, one_line, sites},
 };
@@ -13,6 +13,9 @@ const NOTES: usize = 5;
 const RELATED_CHARS: usize = 50;
 
 pub fn saved(saved: &Saved, language: Language) -> Reply {
+    if let Some(failure) = &saved.item.failure {
+        return failed(&saved.item, failure, failure.cause.is_retryable(), language);
+    }
     let mut body = RichText::default();
     if saved.duplicate {
         let date = day(&saved.item);
@@ -27,6 +30,28 @@ pub fn saved(saved: &Saved, language: Language) -> Reply {
         ));
     }
     Reply::Text { body, buttons: usual_buttons(&saved.item, language) }
+}
+
+/// The card of a link that has no text yet, with the cause and the remedy.
+pub fn failed(item: &Item, failure: &Failure, will_retry: bool, language: Language) -> Reply {
+    let mut body = RichText::default();
+    body.plain(format!("⚠️ {}", language.say("no-text-yet"))).link(
+        item.url.as_deref(),
+        Style::Bold,
+        &item.title,
+    );
+    body.line().plain(failure.reason(language)).paragraph();
+    if will_retry {
+        body.plain(language.say("will-retry")).line();
+    }
+    body.plain(language.say("how-to-complete")).line();
+    body.push(
+        Style::Italic,
+        language.say_with("item-number", [("id", item.id.to_string().into())]),
+    );
+    let buttons =
+        [("button-retry", Action::Retry(item.id)), ("button-delete", Action::AskToDelete(item.id))];
+    Reply::Text { body, buttons: buttons.map(|(key, action)| button(key, action, language)).into() }
 }
 
 /// The card, and what the edit replaced, so that a slip can be put right.
@@ -83,11 +108,11 @@ pub fn deleted(id: ItemId, title: &str, language: Language) -> Reply {
     with_buttons(text, [button("button-undo", Action::Undelete(id), language)])
 }
 
-fn button(key: &str, action: Action, language: Language) -> Button {
+pub(super) fn button(key: &str, action: Action, language: Language) -> Button {
     Button { label: language.say(key), action }
 }
 
-fn with_buttons(text: String, buttons: impl Into<Vec<Button>>) -> Reply {
+pub(super) fn with_buttons(text: String, buttons: impl Into<Vec<Button>>) -> Reply {
     let mut body = RichText::default();
     body.plain(text);
     Reply::Text { body, buttons: buttons.into() }
@@ -95,9 +120,9 @@ fn with_buttons(text: String, buttons: impl Into<Vec<Button>>) -> Reply {
 
 fn usual_buttons(item: &Item, language: Language) -> Vec<Button> {
     let text = match item.origin {
-        Origin::Article | Origin::Text => Some("button-text"),
-        Origin::Captions | Origin::AutomaticCaptions | Origin::Speech => Some("button-transcript"),
         Origin::Description => None,
+        _ if item.duration.is_some() => Some("button-transcript"),
+        _ => Some("button-text"),
     };
     let buttons = text.map(|key| (key, Action::SendText(item.id))).into_iter().chain([
         ("button-edit", Action::OfferEdits(item.id)),
@@ -109,7 +134,13 @@ fn usual_buttons(item: &Item, language: Language) -> Vec<Button> {
 fn describe(body: &mut RichText, Saved { item, related, .. }: &Saved, language: Language) {
     body.link(item.url.as_deref(), Style::Bold, &item.title).line();
     body.plain(
-        item.author.iter().cloned().chain([length(item, language)]).collect::<Vec<_>>().join(" · "),
+        item.author
+            .iter()
+            .cloned()
+            .chain(item.details.published.map(|day| day.to_string()))
+            .chain([length(item, language)])
+            .collect::<Vec<_>>()
+            .join(" · "),
     );
     body.paragraph().plain(&item.summary.text).paragraph();
     let add = |body: &mut RichText, bullet: &str, point: &Point| {
@@ -147,10 +178,14 @@ fn describe(body: &mut RichText, Saved { item, related, .. }: &Saved, language: 
         .plain(item.summary.tags.iter().map(|tag| hashtag(tag)).collect::<Vec<_>>().join(" "))
         .line();
 
+    if let Some(gap) = item.details.partial {
+        body.plain(format!("⚠️ {}", language.say(&format!("partial-{gap}")))).line();
+    }
     let is_extract = !item.summarised_by_model && item.origin != Origin::Description;
     let footer = [
         Some(language.say_with("item-number", [("id", item.id.to_string().into())])),
-        Some(language.say(&format!("origin-{}", item.origin))),
+        (item.origin != Origin::Description || item.details.partial.is_none())
+            .then(|| language.say(&format!("origin-{}", item.origin))),
         is_extract.then(|| language.say("summary-is-extract")),
     ];
     body.push(Style::Italic, footer.into_iter().flatten().collect::<Vec<_>>().join(" · "));
@@ -161,5 +196,8 @@ pub fn day(item: &Item) -> String {
 }
 
 pub fn length(item: &Item, language: Language) -> String {
+    if item.failure.is_some() {
+        return language.say("failed");
+    }
     item.duration.map_or_else(|| language.say_with("words", [("count", item.words.into())]), clock)
 }

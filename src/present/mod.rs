@@ -1,10 +1,12 @@
 //! Every reply, written once. A platform or the terminal only renders it.
 
 mod card;
+mod collection;
 mod transcript;
 
-pub use card::{confirm_deletion, deleted, edited, edits, prompt, saved};
-pub use transcript::{text_file, timed_text};
+pub use card::{confirm_deletion, deleted, edited, edits, failed, prompt, saved};
+pub use collection::{collected, offer, question as collection_question};
+pub use transcript::{for_reading, text_file};
 
 use crate::{
     domain::{Answer, Citation, Failure, Item, Language, Part, RichText, Stage, Step, Style},
@@ -80,7 +82,15 @@ fn add_citations(
     excerpt: impl Fn(&Citation) -> String,
 ) {
     for (citation, number) in citations.iter().zip(1..) {
-        let time = citation.start.map(|start| format!(" · {}", clock(start))).unwrap_or_default();
+        let page = citation
+            .page
+            .map(|page| language.say_with("page", [("page", page.to_string().into())]));
+        let time = citation
+            .start
+            .map(clock)
+            .or(page)
+            .map(|place| format!(" · {place}"))
+            .unwrap_or_default();
         let label = format!("{}{time}", one_line(&citation.title, TITLE_CHARS));
         body.paragraph().plain(format!("[{number}] ")).link(
             citation.url.as_deref(),

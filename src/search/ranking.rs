@@ -73,7 +73,11 @@ pub fn score(
         let margin = if aim == Aim::Subject { SUBJECT_MARGIN } else { 0.0 };
         hit.is_relevant = is_only_phrases || score >= relevant - margin || bm25.has_all(passage);
         let is_plausible = hit.is_relevant || words > 0.0 || score >= relevant - PLAUSIBLE_MARGIN;
-        let penalty = if passage.part == Part::Summary { SUMMARY_PENALTY } else { 0.0 };
+        let penalty = if matches!(passage.part, Part::Summary | Part::Description) {
+            SUMMARY_PENALTY
+        } else {
+            0.0
+        };
         (if is_only_phrases { has_phrases } else { is_plausible }).then_some(Ranked {
             score: score - penalty,
             meaning,

@@ -1,17 +1,16 @@
-//! Saved items, and the keys by which a source is recognised again.
+//! Saved items: reading, changing and deleting them.
 
 use anyhow::Result;
 use sqlx::{PgConnection, Row, types::Json};
 
-use super::{Store, glossary, queue::Job};
-use crate::domain::{
-    Cause, Document, Failure, Item, ItemId, LibraryId, Summary, TurnId, UNDO_DAYS,
-};
+use super::{Store, glossary};
+use crate::domain::{Cause, Document, Failure, Item, ItemId, LibraryId, UNDO_DAYS};
 
 macro_rules! select_items {
     ($rest:literal) => {
         concat!(
-            "SELECT id, title, author, url, direct_media, language, duration, words, origin, notes, summary,
+            "SELECT id, title, author, url, direct_media, language, duration, words, origin, details, failure,
+                    notes, summary,
                     key_points, tags, category, summarised_by_model, tagged_by_person, saved_by, saved_at
              FROM items WHERE library_id = $1 AND deleted_at IS NULL ",
             $rest
@@ -19,84 +18,7 @@ macro_rules! select_items {
     };
 }
 
-pub struct NewItem {
-    pub keys: Vec<String>,
-    pub turn: Option<TurnId>,
-    pub saved_by: Option<String>,
-    pub document: Document,
-    pub words: i32,
-    pub summary: Summary,
-}
-
 impl Store {
-    /// Stores an item whole or not at all. Returns `None` if one of its keys was taken meanwhile.
-    ///
-    /// The job that `follow_up` gives is queued in the same transaction.
-    pub async fn insert_item(
-        &self,
-        library: LibraryId,
-        item: &NewItem,
-        follow_up: impl Fn(ItemId) -> Option<Job>,
-    ) -> Result<Option<ItemId>> {
-        let NewItem { document, summary, .. } = item;
-        let mut transaction = self.pool.begin().await?;
-        let id = sqlx::query_scalar(
-            "INSERT INTO items (library_id, turn_id, title, author, url, direct_media, language, duration, origin,
-                                text, segments, words, summary, key_points, tags, saved_by)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
-             RETURNING id",
-        )
-        .bind(library)
-        .bind(item.turn)
-        .bind(&document.title)
-        .bind(&document.author)
-        .bind(&document.url)
-        .bind(document.direct_media)
-        .bind(&document.language)
-        .bind(document.duration)
-        .bind(document.origin)
-        .bind(&document.text)
-        .bind(Json(&document.segments))
-        .bind(item.words)
-        .bind(&summary.text)
-        .bind(Json(&summary.key_points))
-        .bind(&summary.tags)
-        .bind(&item.saved_by)
-        .fetch_one(&mut *transaction)
-        .await?;
-        if add_keys(&mut transaction, library, id, &item.keys).await? < item.keys.len() {
-            return Ok(None);
-        }
-        if let Some(job) = follow_up(id) {
-            self.enqueue(&mut transaction, job).await?;
-        }
-        transaction.commit().await?;
-        Ok(Some(id))
-    }
-
-    /// The item known by any of `keys`, and the turn that saved it. It learns the other keys.
-    pub async fn recognise(
-        &self,
-        library: LibraryId,
-        keys: &[String],
-    ) -> Result<Option<(ItemId, Option<TurnId>)>> {
-        let mut connection = self.pool.acquire().await?;
-        let found: Option<(ItemId, Option<TurnId>)> = sqlx::query_as(
-            "SELECT id, turn_id FROM item_keys JOIN items ON id = item_id
-             WHERE item_keys.library_id = $1 AND deleted_at IS NULL
-               AND key_hash IN (SELECT sha256(convert_to(key, 'UTF8')) FROM unnest($2::text[]) AS key)
-             LIMIT 1",
-        )
-        .bind(library)
-        .bind(keys)
-        .fetch_optional(&mut *connection)
-        .await?;
-        if let Some((id, _)) = found {
-            add_keys(&mut connection, library, id, keys).await?;
-        }
-        Ok(found)
-    }
-
     pub async fn item(&self, library: LibraryId, id: ItemId) -> Result<Item> {
         let mut connection = self.pool.acquire().await?;
         let item = stored_item(&mut connection, library, id).await?;
@@ -236,7 +158,8 @@ pub(super) async fn stored_document(
     id: ItemId,
 ) -> Result<Document> {
     let query = sqlx::query(
-        "SELECT title, author, url, direct_media, language, duration, origin, text, segments
+        "SELECT title, author, url, direct_media, language, duration, origin, text, segments, pages,
+                markdown, details
          FROM items WHERE library_id = $1 AND id = $2 AND deleted_at IS NULL",
     );
     let row = query.bind(library).bind(id).fetch_optional(connection).await?;
@@ -251,24 +174,11 @@ pub(super) async fn stored_document(
         origin: row.try_get("origin")?,
         text: row.try_get("text")?,
         segments: row.try_get::<Json<_>, _>("segments")?.0,
+        pages: row.try_get::<Json<_>, _>("pages")?.0,
+        markdown: row.try_get("markdown")?,
+        details: row.try_get::<Json<_>, _>("details")?.0,
+        aliases: Vec::new(),
     })
-}
-
-/// Returns how many of the keys were free. A deleted item gives up its own.
-async fn add_keys(
-    connection: &mut PgConnection,
-    library: LibraryId,
-    id: ItemId,
-    keys: &[String],
-) -> Result<usize> {
-    // In one order, so that two saves of one source wait for each other and cannot deadlock.
-    let query = sqlx::query(
-        "INSERT INTO item_keys (library_id, item_id, key_hash)
-         SELECT $1, $2, sha256(convert_to(key, 'UTF8')) FROM unnest($3::text[]) AS key ORDER BY key
-         ON CONFLICT (library_id, key_hash) DO UPDATE SET item_id = $2
-         WHERE EXISTS (SELECT FROM items WHERE id = item_keys.item_id AND deleted_at IS NOT NULL)",
-    );
-    Ok(query.bind(library).bind(id).bind(keys).execute(connection).await?.rows_affected() as usize)
 }
 
 fn missing(id: ItemId) -> Failure {

@@ -1,12 +1,14 @@
 //! All SQL. Postgres holds the truth, and every query on a library's data takes its id.
 
 mod accounts;
+mod collections;
 mod conversations;
 mod glossary;
 mod items;
 mod labels;
 mod passages;
 pub mod queue;
+mod saving;
 mod terms;
 mod turns;
 mod vectors;
@@ -16,8 +18,8 @@ use std::{str::FromStr, time::Duration};
 use anyhow::Result;
 pub use conversations::{Exchange, Mention};
 use futures::{FutureExt, TryFutureExt};
-pub use items::NewItem;
 pub use passages::{Candidate, LibrarySize, Scope};
+pub use saving::{Known, NewItem};
 use sqlx::{
     Connection, Executor, PgConnection, PgPool,
     postgres::{PgConnectOptions, PgPoolOptions},
@@ -48,7 +50,7 @@ impl Store {
             let mut first = PgConnection::connect_with(&options).await?;
             sqlx::migrate!().run(&mut first).await?;
             let pool = PgPoolOptions::new()
-                .max_connections(12)
+                .max_connections(16)
                 .acquire_timeout(Duration::from_secs(10))
                 .after_connect(|connection, _| connection.execute(SESSION).map_ok(drop).boxed());
             let store = Self { pool: pool.connect_lazy_with(options) };

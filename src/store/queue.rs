@@ -5,7 +5,7 @@
 use std::{fmt, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
-use chrono::Utc;
+use chrono::{DateTime, Utc};
 use futures::future::BoxFuture;
 use graphile_worker::{
     FailureReason, IntoTaskHandlerResult, JobRecovery, JobRecoveryResult, JobSpec, TaskHandler,
@@ -16,10 +16,14 @@ use sqlx::PgConnection;
 use tokio_util::sync::CancellationToken;
 
 use super::Store;
-use crate::domain::{ItemId, Language, LibraryId, TurnId};
+use crate::domain::{Inbound, ItemId, Language, LibraryId, TurnId};
 
 const SCHEMA: &str = "graphile_worker";
-const JOBS_PER_LANE: usize = 4;
+/// Each lane's name and number of workers.
+const LANES: [(&str, usize); 3] = [("quick", 4), ("slow", 4), ("bulk", 1)];
+const QUICK: usize = 0;
+const SLOW: usize = 1;
+const BULK: usize = 2;
 /// The wait after attempt n is eⁿ seconds, so these span about a day.
 const MAX_ATTEMPTS: i16 = 14;
 /// Longer than a summary takes, so the job finds one made and does nothing.
@@ -30,6 +34,16 @@ const SUMMARY_GRACE: Duration = Duration::from_secs(600);
 pub enum Job {
     /// Answer a message that brings links or a file.
     Save { turn: TurnId },
+    /// Save each entry of a playlist.
+    Collect { turn: TurnId },
+    /// Try a link again after a passing fault, and tell whoever sent it how that ends.
+    Retry {
+        library: LibraryId,
+        item: ItemId,
+        round: u32,
+        at: DateTime<Utc>,
+        sender: Option<Box<Inbound>>,
+    },
     /// Answer any other message. Those of one conversation run one at a time.
     Talk { turn: TurnId, conversation: String },
     /// Get the model's summary of an item, unless it has one.
@@ -48,12 +62,12 @@ impl fmt::Debug for Handler {
 
 /// Each lane has workers of its own, so a question never waits behind a transcription.
 #[derive(Serialize, Deserialize)]
-struct Lane<const QUICK: bool> {
+struct Lane<const N: usize> {
     job: Job,
 }
 
-impl<const QUICK: bool> TaskHandler for Lane<QUICK> {
-    const IDENTIFIER: &'static str = if QUICK { "quick" } else { "slow" };
+impl<const N: usize> TaskHandler for Lane<N> {
+    const IDENTIFIER: &'static str = LANES[N].0;
 
     async fn run(self, context: WorkerContext) -> impl IntoTaskHandlerResult {
         let handler = context.get_ext::<Handler>().context("the worker has no handler")?;
@@ -77,13 +91,24 @@ impl Store {
         match &job {
             Job::Talk { conversation, .. } => {
                 let spec = JobSpec { queue_name: Some(conversation.clone()), ..spec };
-                queue.add_job(Lane::<true> { job }, spec).await?
+                queue.add_job(Lane::<QUICK> { job }, spec).await?
             }
-            Job::Save { .. } => queue.add_job(Lane::<false> { job }, spec).await?,
+            Job::Save { .. } => queue.add_job(Lane::<SLOW> { job }, spec).await?,
+            Job::Collect { .. } => queue.add_job(Lane::<BULK> { job }, spec).await?,
+            Job::Retry { item, at, .. } => {
+                // The key makes it replace any that is waiting for this item.
+                let spec = JobSpec {
+                    run_at: Some(*at),
+                    job_key: Some(format!("retry {item}")),
+                    priority: Some(1),
+                    ..spec
+                };
+                queue.add_job(Lane::<SLOW> { job }, spec).await?
+            }
             Job::Summarise { .. } => {
                 let spec =
                     JobSpec { run_at: Some(Utc::now() + SUMMARY_GRACE), priority: Some(1), ..spec };
-                queue.add_job(Lane::<false> { job }, spec).await?
+                queue.add_job(Lane::<SLOW> { job }, spec).await?
             }
         };
         Ok(())
@@ -92,17 +117,23 @@ impl Store {
     /// Runs jobs until `shutdown`. Those still running then are handed back to the queue.
     pub async fn work(&self, handler: Handler, shutdown: &CancellationToken) {
         tokio::join!(
-            self.run_lane::<true>(&handler, shutdown),
-            self.run_lane::<false>(&handler, shutdown)
+            self.run_lane::<QUICK>(&handler, shutdown),
+            self.run_lane::<SLOW>(&handler, shutdown),
+            self.run_lane::<BULK>(&handler, shutdown)
         );
     }
 
     /// A worker ends when it loses the database, so another is started until one lasts.
-    async fn run_lane<const QUICK: bool>(&self, handler: &Handler, shutdown: &CancellationToken) {
+    async fn run_lane<const N: usize>(&self, handler: &Handler, shutdown: &CancellationToken) {
         while !shutdown.is_cancelled() {
             let stop = shutdown.child_token();
             let run = async {
-                let worker = self.worker(handler, &stop).define_job::<Lane<QUICK>>().init().await?;
+                let worker = self
+                    .worker(handler, &stop)
+                    .concurrency(LANES[N].1)
+                    .define_job::<Lane<N>>()
+                    .init()
+                    .await?;
                 anyhow::Ok(worker.run().await?)
             };
             if let Err(error) = run.await {
@@ -117,7 +148,6 @@ impl Store {
         WorkerOptions::default()
             .pg_pool(self.pool.clone())
             .schema(SCHEMA)
-            .concurrency(JOBS_PER_LANE)
             .add_extension(handler.clone())
             .listen_os_shutdown_signals(false)
             .shutdown_signal(shutdown.clone().cancelled_owned())

@@ -4,7 +4,7 @@ use anyhow::Result;
 use sqlx::types::Json;
 
 use super::{Store, queue::Job};
-use crate::domain::{Inbound, LibraryId, Request, TurnId};
+use crate::domain::{Action, Inbound, LibraryId, Request, TurnId};
 
 #[derive(sqlx::FromRow)]
 pub struct PendingTurn {
@@ -37,6 +37,9 @@ impl Store {
         let Some(turn) = turn else { return Ok(false) };
         let job = match &inbound.request {
             Request::Message(message) if message.brings_sources() => Job::Save { turn },
+            Request::Press(Action::Retry(_)) => Job::Save { turn },
+            Request::Command { name, .. } if name == "retry" => Job::Save { turn },
+            Request::Press(Action::SaveAll(_)) => Job::Collect { turn },
             _ => Job::Talk { turn, conversation: inbound.chat.conversation() },
         };
         self.enqueue(&mut transaction, job).await?;

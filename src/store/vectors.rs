@@ -62,7 +62,7 @@ impl Store {
     pub async fn unembedded_items(&self, model: &str) -> Result<Vec<ItemId>> {
         let query = sqlx::query_scalar(
             "SELECT items.id FROM items LEFT JOIN spaces ON spaces.id = embedded_in
-             WHERE deleted_at IS NULL AND model IS DISTINCT FROM $1 ORDER BY items.id DESC",
+             WHERE deleted_at IS NULL AND failure IS NULL AND model IS DISTINCT FROM $1 ORDER BY items.id DESC",
         );
         Ok(query.bind(model).fetch_all(&self.pool).await?)
     }

@@ -41,11 +41,14 @@ pub fn cite(hit: &Hit, scores: &[f64]) -> Citation {
     let start = best.and_then(|sentence| sentence.start);
     let timed = (hit.url.as_deref().zip(start))
         .and_then(|(url, start)| sites::at_second(url, hit.direct_media, start));
+    let page = best.and_then(|sentence| sentence.page);
+    let paged = hit.url.as_ref().zip(page).map(|(url, page)| format!("{url}#page={page}"));
     Citation {
         item_id: hit.item_id,
         title: hit.title.clone(),
-        url: timed.or_else(|| hit.url.clone()),
+        url: timed.or(paged).or_else(|| hit.url.clone()),
         start,
+        page,
         relevant: hit.is_relevant,
         part: passage.part,
         position: passage.position,

@@ -70,7 +70,7 @@ mod tests {
 
     use strum::IntoEnumIterator;
 
-    use crate::domain::{Cause, Origin, Stage};
+    use crate::domain::{Cause, Gap, Origin, Stage};
 
     fn keys(file: &str) -> BTreeSet<String> {
         file.lines()
@@ -86,6 +86,7 @@ mod tests {
         assert_eq!(english, keys(include_str!("../../locales/zh/main.ftl")));
         let named_by_code = (Cause::iter().map(|cause| format!("failure-{cause}")))
             .chain(Stage::iter().map(|stage| format!("stage-{stage}")))
+            .chain(Gap::iter().map(|gap| format!("partial-{gap}")))
             .chain(Origin::iter().map(|origin| format!("origin-{origin}")));
         for key in named_by_code {
             assert!(english.contains(&key), "{key}");

@@ -14,8 +14,11 @@ const SENTENCE_BYTES: usize = 600;
 /// In a segment longer than this, its start is too far from a sentence in the middle.
 const LONG_SEGMENT_SECONDS: f64 = 12.0;
 
-/// Everything of an item that is searched. There is at least one passage.
+/// Everything of an item that is searched. Unless it failed, there is at least one passage.
 pub fn cut(item: &Item, document: &Document) -> Vec<Passage> {
+    if item.failure.is_some() {
+        return Vec::new();
+    }
     let heading =
         analysis::terms(&format!("{} {}", item.title, item.author.as_deref().unwrap_or_default()));
     let pack = |part, text: &str, sentences: &[Sentence]| pack(part, text, sentences, &heading);
@@ -26,6 +29,10 @@ pub fn cut(item: &Item, document: &Document) -> Vec<Passage> {
         passages.extend(pack(Part::Summary, &summary.text, &summary.sentences));
     }
     passages.extend(pack(Part::Text, &document.text, &sentences(document)));
+    let description =
+        item.details.description.iter().map(|text| Point { text: text.clone(), start: None });
+    let (text, sentences) = lines(description.chain(item.details.chapters.clone()));
+    passages.extend(pack(Part::Description, &text, &sentences));
     for note in &item.notes {
         let (text, sentences) = lines([note.clone()]);
         let before = passages.iter().filter(|passage| passage.part == Part::Note).count() as i32;
@@ -53,9 +60,9 @@ pub fn overview(item: &Item) -> Passage {
 pub fn extend(passage: &mut Passage, next: &Passage) {
     chinese::append(&mut passage.text, &next.text);
     let offset = passage.text.len() - next.text.len();
-    passage.sentences.extend(next.sentences.iter().map(|Sentence { bytes, start }| Sentence {
-        bytes: bytes.start + offset..bytes.end + offset,
-        start: *start,
+    passage.sentences.extend(next.sentences.iter().map(|sentence| Sentence {
+        bytes: sentence.bytes.start + offset..sentence.bytes.end + offset,
+        ..*sentence
     }));
     passage.terms.extend(next.terms.iter().skip_while(|term| *term != Passage::BREAK).cloned());
 }
@@ -67,6 +74,7 @@ fn lines(points: impl IntoIterator<Item = Point>) -> (String, Vec<Sentence>) {
         sentences.extend(sentence_ranges(&point.text).into_iter().map(|bytes| Sentence {
             bytes: bytes.start + offset..bytes.end + offset,
             start: point.start,
+            page: None,
         }));
         text.extend([&point.text, "\n"]);
     }
@@ -96,7 +104,7 @@ fn passage(
     let to = sentences.last().map_or(0, |last| last.bytes.end);
     let rebased = |sentence: &Sentence| Sentence {
         bytes: sentence.bytes.start - from..sentence.bytes.end - from,
-        start: sentence.start,
+        ..*sentence
     };
     let mut terms = heading.to_vec();
     for sentence in sentences {
@@ -119,9 +127,12 @@ pub fn sentences(document: &Document) -> Vec<Sentence> {
                 + if length > LONG_SEGMENT_SECONDS { (share * length).floor() } else { 0.0 },
         )
     };
+    let page_at = |offset| {
+        Some(document.pages.partition_point(|start| *start <= offset)).filter(|page| *page > 0)
+    };
     sentence_ranges(&document.text)
         .into_iter()
-        .map(|bytes| Sentence { start: time_at(bytes.start), bytes })
+        .map(|bytes| Sentence { start: time_at(bytes.start), page: page_at(bytes.start), bytes })
         .collect()
 }
 

@@ -20,6 +20,13 @@ pub struct Identity {
     pub is_media_page: bool,
 }
 
+impl Identity {
+    /// The site's name and its id for the source. For a site that is not known, `web`.
+    pub fn site_and_id(&self) -> (&str, &str) {
+        self.key.split_once(':').unwrap_or_default()
+    }
+}
+
 struct Site {
     name: &'static str,
     hosts: &'static [&'static str],
@@ -68,6 +75,7 @@ static SITES: LazyLock<Vec<Site>> = LazyLock::new(|| {
             &["xiaohongshu.com", "rednote.com"],
             r"/(?:explore|item|search_result|profile/[0-9a-f]+)/([0-9a-f]{24})",
         ),
+        text("apple-show", &["podcasts.apple.com"], r"/id([0-9]+)"),
         text("xiaoyuzhou", &["xiaoyuzhoufm.com"], r"^/episode/([0-9a-f]{24})"),
         text("wechat", &["mp.weixin.qq.com"], r"^/s/([0-9A-Za-z_-]+)"),
         text("zhihu", &["zhihu.com"], r"/((?:answer|p|pin)/[0-9]+)"),
@@ -81,7 +89,12 @@ pub fn identify(link: &Url) -> Identity {
         key: wechat_key(&url).or_else(|| github_key(&url)).unwrap_or_else(|| general_key(&url)),
         // Playlists and channels have no id, and yt-dlp is what tells them apart.
         is_media_page: is_on(&url, YOUTUBE)
-            || is_on(&url, &["live.bilibili.com", "space.bilibili.com"]),
+            || is_on(&url, &["space.bilibili.com"])
+            || is_live_page(&url)
+            || (is_on(&url, BILIBILI)
+                && ["/bangumi/play/", "/list/", "/medialist/", "/audio/"]
+                    .iter()
+                    .any(|kind| url.path().starts_with(kind))),
         url,
     })
 }
@@ -91,6 +104,37 @@ pub fn is_known_host(url: &Url) -> bool {
     is_on(url, SHORTENERS)
         || is_on(url, BILIBILI)
         || SITES.iter().any(|site| is_on(url, site.hosts))
+}
+
+/// A room or a channel's `/live` address, which never names one recording.
+pub fn is_live_page(url: &Url) -> bool {
+    is_on(url, &["live.bilibili.com", "live.douyin.com"])
+        || (is_on(url, YOUTUBE) && url.path().trim_end_matches('/').ends_with("/live"))
+}
+
+/// A link without its password, which is for fetching it.
+pub fn shown(link: &Url) -> String {
+    let mut shown = link.clone();
+    // Neither call can fail on a web address.
+    let _ = (shown.set_username(""), shown.set_password(None));
+    shown.into()
+}
+
+/// Whether this site has nothing to save but its posts, so that any other page is a notice.
+pub fn has_only_posts(url: &Url) -> bool {
+    is_on(
+        url,
+        &[
+            "douyin.com",
+            "iesdouyin.com",
+            "xiaohongshu.com",
+            "rednote.com",
+            "mp.weixin.qq.com",
+            "tiktok.com",
+            "x.com",
+            "twitter.com",
+        ],
+    )
 }
 
 /// Whether `link` is on a site that is named by its host, by one word of that, or in Chinese.
@@ -136,7 +180,7 @@ fn is_on(url: &Url, hosts: &[&str]) -> bool {
     })
 }
 
-fn parameter(url: &Url, name: &str) -> Option<String> {
+pub fn parameter(url: &Url, name: &str) -> Option<String> {
     url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
 }
 
@@ -164,10 +208,12 @@ fn bilibili(url: &Url) -> Option<Identity> {
     let id = ID.captures(path_and_query(url)).filter(|_| is_on(url, BILIBILI))?.get(1)?.as_str();
     let number =
         id.strip_prefix("av").map_or_else(|| av_number(id), |digits| digits.parse().ok())?;
-    let part: u32 = parameter(url, "p").and_then(|part| part.parse().ok()).unwrap_or(1);
-    let query = if part > 1 { format!("?p={part}") } else { String::new() };
+    let part: Option<u32> =
+        parameter(url, "p").and_then(|part| part.parse().ok()).filter(|part| *part > 0);
+    // With no part named, the link stands for all of them.
+    let query = part.map(|part| format!("?p={part}")).unwrap_or_default();
     Some(Identity {
-        key: format!("bilibili:{number}:{part}"),
+        key: format!("bilibili:{number}:{}", part.unwrap_or(1)),
         url: Url::parse(&format!("https://www.bilibili.com/video/{id}{query}")).ok()?,
         is_media_page: true,
     })
@@ -191,7 +237,11 @@ fn wechat_key(url: &Url) -> Option<String> {
 
 fn github_key(url: &Url) -> Option<String> {
     let path = url.path().trim_matches('/').trim_end_matches(".git").to_lowercase();
-    (url.host_str() == Some("github.com") && path.split('/').count() == 2)
+    let is_own_page =
+        ["topics/", "orgs/", "features/", "collections/", "marketplace/", "sponsors/", "trending/"]
+            .iter()
+            .any(|own| path.starts_with(own));
+    (url.host_str() == Some("github.com") && path.split('/').count() == 2 && !is_own_page)
         .then(|| format!("github:{path}"))
 }
 

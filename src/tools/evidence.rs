@@ -73,6 +73,9 @@ impl Shelf {
                 Part::Text => shown["position"] = passage.position.into(),
                 part => shown["from"] = json!(part),
             }
+            if let Some(page) = passage.sentences.first().and_then(|first| first.page) {
+                shown["page"] = page.into();
+            }
             if let Some(start) = passage.start() {
                 shown["second"] = (start as u64).into();
             }

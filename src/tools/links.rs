@@ -9,9 +9,10 @@ use serde_json::{Value, json};
 
 use crate::{
     agent::{self, Tool, Turn},
-    domain::{Cause, Failure, Language, Source},
+    domain::{Cause, Collection, Failure, Language, Source},
     ingest::{Filing, Ingest},
     present,
+    store::Store,
     text::{links, one_line, sites},
 };
 
@@ -33,6 +34,7 @@ fn sent_source<'a>(turn: &'a Turn, address: &str) -> Result<&'a Source, Failure>
 
 pub struct SaveLink {
     pub ingest: Arc<Ingest>,
+    pub store: Store,
     /// The operator's choice for everyone, if there is one.
     pub language: Option<Language>,
 }
@@ -71,14 +73,28 @@ impl Tool for SaveLink {
             note: turn.note.as_deref(),
             category: category.as_deref(),
             summary_language: turn.language.for_summaries(self.language),
+            into: turn.completes,
+            sender: turn.inbound.as_ref(),
+            ..Filing::default()
         };
-        let saved =
-            self.ingest.save(source, filing, &turn.outbox.progress()).await.map_err(Failure::from);
-        let saved = saved.inspect_err(|failure| {
+        let saved = self.ingest.save(source, filing, &turn.outbox.progress()).await;
+        if let Some(collection) =
+            saved.as_ref().err().and_then(|error| error.downcast_ref::<Collection>())
+        {
+            let offer = self.store.offer(turn.library, collection).await?;
+            turn.outbox.reply(present::offer(offer, collection, turn.language));
+            return Ok(
+                json!({"saved": false, "waiting_for": "the person to confirm this playlist"}),
+            );
+        }
+        let saved = saved.map_err(Failure::from).inspect_err(|failure| {
             turn.outbox.reply(present::not_saved(source.label(), failure, turn.language))
         })?;
-        tracing::info!(item = %saved.item.id, duplicate = saved.duplicate, "saved");
         turn.outbox.reply(present::saved(&saved, turn.language));
+        if let Some(failure) = saved.item.failure {
+            return Err(failure.into());
+        }
+        tracing::info!(item = %saved.item.id, duplicate = saved.duplicate, "saved");
         let item = saved.item;
         let result = json!({"item_id": item.id, "title": item.title, "summary": item.summary.text, "duplicate": saved.duplicate});
         turn.findings().saved.push(item);
@@ -107,7 +123,10 @@ impl Tool for ReadLink {
 
     async fn call(&self, arguments: Value, turn: &Turn) -> Result<Value> {
         let Arguments { url, .. } = agent::arguments(arguments)?;
-        let document = self.ingest.read(sent_source(turn, &url)?, &turn.outbox.progress()).await?;
+        let document = self
+            .ingest
+            .read(sent_source(turn, &url)?, turn.library, &turn.outbox.progress())
+            .await?;
         if document.text.len() <= self.max_bytes {
             return Ok(json!({"title": document.title, "text": document.text}));
         }

@@ -23,7 +23,11 @@ pub fn built_in(
     let max_bytes = context_tokens.min(24_000);
     let shelf = Shelf { search: Arc::clone(search), store: store.clone(), max_bytes };
     vec![
-        Arc::new(links::SaveLink { ingest: Arc::clone(ingest), language: config.language }),
+        Arc::new(links::SaveLink {
+            ingest: Arc::clone(ingest),
+            store: store.clone(),
+            language: config.language,
+        }),
         Arc::new(links::ReadLink { ingest: Arc::clone(ingest), max_bytes }),
         Arc::new(search::SearchKnowledge(shelf.clone())),
         Arc::new(browse::ListItems(shelf.clone())),

@@ -53,7 +53,7 @@ async fn extract_needs_no_database_and_names_what_it_cannot_read() {
     let files: [(&str, &[u8]); 5] = [
         ("empty.md", b" \n"),
         ("binary.txt", b"\0\x01\0\x02"),
-        ("paper.pdf", b"%PDF"),
+        ("sheet.xlsx", b"PK"),
         ("large.txt", &[b'a'; 1_000_001]),
         ("song.mp3", b"not sound"),
     ];

@@ -2,12 +2,17 @@
 //! and fakes only the far side of the wire, on loopback.
 
 mod agent;
+mod collections;
 mod command_line;
+mod documents;
 mod embedding;
 mod fetching;
 mod follow_ups;
 mod media;
 mod peers;
+mod platforms;
+mod recorded;
+mod recovery;
 mod retrieval;
 mod servers;
 mod shared;
@@ -16,3 +21,4 @@ mod support;
 mod telegram;
 mod tidying;
 mod trust;
+mod updating;

@@ -57,15 +57,20 @@ async fn first_starts_can_race_and_follow_an_interrupted_one() {
 #[tokio::test]
 async fn an_interrupted_install_is_finished() {
     let krawl = with_a_note().await;
-    let cache = krawl.folder.path().join("cache");
-    let usual = std::env::var_os("KRAWL_CACHE_DIR")
-        .map_or_else(|| krawl::config::Config::default().cache_dir, Into::into);
     krawl.write("cache/programs/meilisearch/bin/meilisearch", "half a program");
-    // The downloads and the other server are borrowed, to keep this quick.
-    for shared in ["conda", "models", "programs/postgresql-18", "programs/onnxruntime"] {
-        std::os::unix::fs::symlink(usual.join(shared), cache.join(shared)).unwrap();
-    }
-    assert!(finds_the_note(&krawl.with("KRAWL_CACHE_DIR", cache.display())).await);
+    // The downloads and the rest are borrowed, to keep this quick.
+    let krawl = krawl.with_own_cache(&[
+        "conda",
+        "models",
+        "programs/postgresql-18",
+        "programs/onnxruntime",
+    ]);
+    let output = krawl.run(&["search", "starter"]).await;
+    assert!(
+        output.stdout.contains("twice a day") && !output.stderr.contains("without Meilisearch"),
+        "{}",
+        output.stderr
+    );
 }
 
 #[tokio::test]

@@ -7,11 +7,11 @@ use serde_json::Value;
 
 use crate::support::Krawl;
 
-fn shared(path: &str) -> PathBuf {
+pub fn shared(path: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../shared").join(path)
 }
 
-fn files_in(folder: &str) -> Vec<String> {
+pub fn files_in(folder: &str) -> Vec<String> {
     std::fs::read_dir(shared(folder))
         .unwrap()
         .map(|entry| entry.unwrap().path().display().to_string())
@@ -75,21 +75,9 @@ fn links_are_found_and_identified_as_labelled() {
 
 #[tokio::test]
 #[ignore = "needs ../shared"]
-async fn recorded_subtitles_give_clean_text() {
-    let mut files = files_in("samples/recorded/srt");
-    files.extend(
-        files_in("samples/recorded/youtube").into_iter().filter(|file| file.ends_with(".vtt")),
-    );
-    for file in files {
-        let row = Krawl::new().row(&["extract", &file]).await;
-        let text = row["text"].as_str().unwrap();
-        assert!(
-            !text.is_empty()
-                && !["-->", "<c>", "<i>", "&amp;", "\u{fffd}"]
-                    .iter()
-                    .any(|junk| text.contains(junk)),
-            "{file}: {text}"
-        );
+async fn articles_are_found_in_their_pages() {
+    for (only, least) in [("mostly-english", 0.97), ("chinese", 0.93)] {
+        assert!(score("articles", only, "f1").await[0] >= least, "{only}");
     }
 }
 

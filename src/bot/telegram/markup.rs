@@ -46,8 +46,7 @@ pub fn action(data: &str) -> Option<Action> {
 
 /// The item that a message of the bot's is about, which its buttons tell.
 pub fn item_of(message: &Value) -> Option<ItemId> {
-    action(message["reply_markup"]["inline_keyboard"][0][0]["callback_data"].as_str()?)
-        .map(Action::item)
+    action(message["reply_markup"]["inline_keyboard"][0][0]["callback_data"].as_str()?)?.item()
 }
 
 /// A press says nothing of its language, but the message that it is on does.

@@ -29,7 +29,8 @@ struct RawMessage {
     forward_origin: Option<Value>,
     reply_to_message: Value,
     rich_message: Value,
-    photo: Option<Value>,
+    /// One picture in several sizes, the largest last.
+    photo: Option<Vec<File>>,
     sticker: Option<Value>,
     #[serde(alias = "audio", alias = "video", alias = "voice", alias = "video_note")]
     document: Option<File>,
@@ -159,12 +160,16 @@ fn request(raw: &RawMessage) -> Option<Request> {
     let mut links = links::find(&text);
     links.extend(raw.entities.iter().filter_map(|entity| entity_link(entity, &raw.text)));
     links.retain(|url| seen.insert(sites::identify(url).key));
-    let attachment = raw.document.as_ref().map(|file| {
-        let date = chrono::DateTime::from_timestamp(raw.date, 0).unwrap_or_default();
-        let name = file
-            .file_name
-            .as_deref()
-            .map_or_else(|| format!("Recording {}", date.format("%Y-%m-%d")), tidy);
+    // A picture beside a link is its preview.
+    let picture = raw.photo.iter().flatten().next_back().filter(|_| links.is_empty());
+    let attachment = raw.document.as_ref().or(picture).map(|file| {
+        let date = chrono::DateTime::from_timestamp(raw.date, 0).unwrap_or_default().date_naive();
+        let unnamed = if raw.document.is_some() {
+            format!("Recording {date}")
+        } else {
+            format!("Picture {date}.jpg")
+        };
+        let name = file.file_name.as_deref().map_or(unnamed, tidy);
         Attachment { id: file.file_id.clone(), name }
     });
     let (words, forwarded) = if is_forward { (String::new(), Some(text)) } else { (text, None) };

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::{
-    domain::Document,
+    domain::{Collection, Details, Document, Gap, Point},
     text::{primary_subtag, tidy},
 };
 
@@ -26,8 +26,22 @@ pub struct Info {
     live_status: Option<String>,
     subtitles: Tracks,
     automatic_captions: Tracks,
+    upload_date: Option<String>,
+    thumbnail: Option<String>,
+    chapters: Option<Vec<Chapter>>,
+    entries: Option<Vec<Option<Format>>>,
+    /// yt-dlp says this only in a warning.
+    #[serde(skip)]
+    pub is_preview: bool,
 }
 
+#[derive(Deserialize)]
+struct Chapter {
+    title: Option<String>,
+    start_time: Option<f64>,
+}
+
+/// A caption track's file, or a playlist's entry.
 #[derive(Deserialize)]
 struct Format {
     url: Option<String>,
@@ -42,8 +56,32 @@ pub struct Track {
 }
 
 impl Info {
-    pub fn is_collection(&self) -> bool {
-        matches!(self.kind.as_deref(), Some("playlist" | "multi_video"))
+    pub fn collection(&self, max_entries: usize) -> Option<Collection> {
+        let links = self
+            .entries
+            .iter()
+            .flatten()
+            .flatten()
+            .filter_map(|entry| entry.url.as_ref()?.parse().ok());
+        let mut entries: Vec<url::Url> =
+            links.filter(|link: &url::Url| link.scheme().starts_with("http")).collect();
+        let has_more = entries.len() > max_entries;
+        entries.truncate(max_entries);
+        let title = self.title.clone().unwrap_or_default();
+        matches!(self.kind.as_deref(), Some("playlist" | "multi_video")).then_some(Collection {
+            title,
+            entries,
+            has_more,
+        })
+    }
+
+    /// Asked for a part that a Bilibili video lacks, yt-dlp may give the first, with no part's name.
+    pub fn lacks_part(&self, part: &str) -> bool {
+        let named =
+            self.title.as_ref().and_then(|title| title.rsplit_once(&format!(" p{part:0>2} ")));
+        self.extractor.as_deref() == Some("BiliBili")
+            && part != "1"
+            && named.is_none_or(|(_, name)| name.trim().is_empty())
     }
 
     pub fn is_live(&self) -> bool {
@@ -67,6 +105,19 @@ impl Info {
                 about.text
             },
             duration: self.duration,
+            details: Details {
+                published: (self.upload_date.as_ref())
+                    .and_then(|date| chrono::NaiveDate::parse_from_str(date, "%Y%m%d").ok())
+                    .or(about.details.published),
+                cover: self.thumbnail.clone().or(about.details.cover),
+                chapters: (self.chapters.iter().flatten())
+                    .filter_map(|chapter| {
+                        Some(Point { text: chapter.title.clone()?, start: chapter.start_time })
+                    })
+                    .collect(),
+                partial: self.is_preview.then_some(Gap::Preview),
+                description: None,
+            },
             ..about
         }
     }
@@ -123,6 +174,28 @@ mod tests {
 
     fn chosen(info: serde_json::Value) -> Option<String> {
         serde_json::from_value::<Info>(info).unwrap().best_track().map(|track| track.language)
+    }
+
+    #[test]
+    #[ignore = "needs ../shared"]
+    fn recorded_reports_give_the_spoken_track_and_the_details() {
+        for (name, track) in [
+            ("2024_manual_de", Some("en-orig")),
+            ("2025_auto_only", Some("en-orig")),
+            ("was_live_chat_only", None),
+        ] {
+            let report =
+                std::fs::read(format!("../shared/samples/recorded/youtube/info_{name}.json"))
+                    .unwrap();
+            let info: Info = serde_json::from_slice(&report).unwrap();
+            let details = info.describe(Document::default()).details;
+            assert_eq!(info.best_track().map(|track| track.language).as_deref(), track, "{name}");
+            assert!(
+                !info.is_live() && details.published.is_some() && details.cover.is_some(),
+                "{name}"
+            );
+            assert!(name != "2025_auto_only" || !details.chapters.is_empty());
+        }
     }
 
     #[test]

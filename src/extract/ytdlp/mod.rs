@@ -3,86 +3,82 @@
 mod errors;
 mod info;
 mod runner;
+mod update;
 
 use anyhow::{Result, bail};
-use info::Info;
+use info::{Info, Track};
 use runner::YtDlp;
+pub use update::keep_current;
 use url::Url;
 
-use super::{Extractor, subtitles, with_transcript};
+use super::{Extractor, subtitles, visit::Visit, with_transcript};
 use crate::{
-    domain::{Cause, Document, Origin, Progress, Segment, Stage},
-    net::Gate,
-    text::{self, tidy},
+    domain::{Cause, Document, Gap, Origin, Segment, Stage},
+    text::{self, sites, tidy},
 };
 
 impl Extractor {
     /// `about` has what is already known of the page.
     pub(super) async fn read_media_page(
         &self,
-        gate: &Gate,
+        visit: &Visit,
         url: &Url,
         about: Document,
-        progress: &Progress,
     ) -> Result<Document> {
-        let ytdlp = YtDlp::new(&self.config, gate, progress).await?;
-        progress.begin(Stage::Fetching, url.host_str().unwrap_or_default());
+        let (host, progress) = (url.host_str().unwrap_or_default(), &visit.progress);
+        if sites::is_live_page(url) {
+            bail!(Cause::Live.with(host));
+        }
+        let ytdlp = YtDlp::new(visit).await?;
+        progress.begin(Stage::Fetching, host);
         let info = ytdlp.describe(url).await?;
-        if info.is_collection() {
-            bail!(Cause::Collection.with(url.host_str().unwrap_or_default()));
+        if let Some(collection) = info.collection(self.config.max_entries) {
+            if collection.entries.is_empty() {
+                bail!(Cause::UnsupportedFormat.with("a list with no links in it"));
+            }
+            bail!(collection);
         }
         if info.is_live() {
-            bail!(Cause::Live.with(url.host_str().unwrap_or_default()));
+            bail!(Cause::Live.with(host));
+        }
+        if let Some(part) = sites::parameter(url, "p").filter(|part| info.lacks_part(part)) {
+            bail!(Cause::DeadLink.with(format!("the video has no part {part}")));
         }
         self.config.check_duration(info.duration.unwrap_or_default())?;
-        let about = info.describe(about);
+        let mut about = info.describe(about);
 
-        if let Some(track) = info.best_track() {
-            match ytdlp
-                .captions(&track)
-                .await
-                .map(|bytes| subtitles::parse(&tidy(&text::decode(&bytes))))
-            {
-                Ok(segments) if is_whole(&segments, info.duration) => {
-                    let origin =
-                        if track.automatic { Origin::AutomaticCaptions } else { Origin::Captions };
-                    let duration = info.duration.or(segments.last().map(|last| last.end));
-                    let language = Some(track.language).filter(|language| language != "und");
-                    return Ok(with_transcript(
-                        Document { language, duration, ..about },
-                        origin,
-                        segments,
-                    ));
-                }
-                Ok(_) => tracing::info!("the captions stop early, so the sound is transcribed"),
-                Err(error) => {
-                    tracing::info!(%error, "the captions are unavailable, so the sound is transcribed")
-                }
+        let track = info.best_track();
+        let mut segments = Vec::new();
+        if let Some(track) = &track {
+            match ytdlp.captions(track).await {
+                Ok(bytes) => segments = subtitles::parse(&tidy(&text::decode(&bytes))),
+                Err(error) => tracing::info!(%error, "the captions are unavailable"),
             }
         }
-        let sound = ytdlp
-            .sound(|done, total| progress.advance(Stage::Downloading, &about.title, done, total))
-            .await?;
-        self.read_recording(&sound, about, progress).await
+        if let Some(track) =
+            track.as_ref().filter(|_| subtitles::is_whole(&segments, info.duration))
+        {
+            return Ok(captioned(about, track, segments));
+        }
+        let transcribe = async {
+            let report =
+                |done, total| progress.advance(Stage::Downloading, &about.title, done, total);
+            self.read_recording(&ytdlp.sound(report).await?, about.clone(), progress).await
+        };
+        match (transcribe.await, track) {
+            (Err(error), Some(track)) if !segments.is_empty() => {
+                tracing::info!(%error, "the sound is unavailable, so captions that stop early are kept");
+                about.details.partial = Some(Gap::CutOff);
+                Ok(captioned(about, &track, segments))
+            }
+            (result, _) => result,
+        }
     }
 }
 
-/// Captions may leave out the closing music, but not the second half.
-fn is_whole(segments: &[Segment], duration: Option<f64>) -> bool {
-    let duration = duration.unwrap_or_default();
-    segments.last().is_some_and(|last| duration - last.end <= (duration * 0.3).max(30.0))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn captions_that_stop_early_are_not_the_whole() {
-        let until = |end| [Segment { start: 0.0, end, text: "布光".into() }];
-        assert!(!is_whole(&until(40.0), Some(1800.0)));
-        assert!(is_whole(&until(1700.0), Some(1800.0)));
-        assert!(is_whole(&until(40.0), None));
-        assert!(!is_whole(&[], None));
-    }
+fn captioned(about: Document, track: &Track, segments: Vec<Segment>) -> Document {
+    let origin = if track.automatic { Origin::AutomaticCaptions } else { Origin::Captions };
+    let duration = about.duration.or(segments.last().map(|last| last.end));
+    let language = Some(track.language.clone()).filter(|language| language != "und");
+    with_transcript(Document { language, duration, ..about }, origin, segments)
 }

@@ -10,36 +10,58 @@ use anyhow::{Context, Result, bail};
 use tokio::{io::AsyncBufReadExt, process::Command, time::timeout};
 use url::Url;
 
-use super::{Info, errors, info::Track};
+use super::{Info, errors, info::Track, update};
 use crate::{
     config::{Config, SizeLimit},
-    domain::{Cause, Progress},
+    domain::Cause,
+    extract::visit::Visit,
     install::Program,
     net::Gate,
-    process::{self, Exit, Running, Scratch},
+    process::{Exit, Running, Scratch},
+    text::sites,
 };
 
 /// The longest that yt-dlp may go without a word. Solving YouTube's player takes a while.
 const PATIENCE: Duration = Duration::from_secs(180);
 /// It can hold cookies and this machine's address, so it never leaves the scratch folder.
 const INFO_FILE: &str = "info.json";
+/// A copy with one site's cookies, as yt-dlp writes to the file that it is given.
+const COOKIES_FILE: &str = "cookies.txt";
 
 pub struct YtDlp<'a> {
     config: &'a Config,
     gate: &'a Gate,
-    programs: PathBuf,
+    prefix: PathBuf,
+    has_cookies: bool,
     scratch: Scratch,
 }
 
 impl<'a> YtDlp<'a> {
-    pub async fn new(config: &'a Config, gate: &'a Gate, progress: &Progress) -> Result<Self> {
-        let programs = Program::YtDlp.install(config, progress).await?.join("bin");
-        Ok(Self { config, gate, programs, scratch: Scratch::new(config).await? })
+    pub async fn new(visit: &'a Visit) -> Result<Self> {
+        let config = &visit.config;
+        let prefix = Program::YtDlp.install(config, &visit.progress).await?;
+        update::keep_current(config, &visit.progress).await;
+        let scratch = Scratch::new(config).await?;
+        if let Some(cookies) = &visit.cookies {
+            std::fs::write(scratch.path().join(COOKIES_FILE), cookies.to_file())?;
+        }
+        Ok(Self {
+            config,
+            gate: &visit.fetcher.gate,
+            prefix,
+            has_cookies: visit.cookies.is_some(),
+            scratch,
+        })
     }
 
     pub async fn describe(&self, url: &Url) -> Result<Info> {
         let mut command = self.command();
-        command.args(["--dump-single-json", "--flat-playlist", "--playlist-items", "1:2"]);
+        command.args(["--dump-single-json", "--flat-playlist", "--playlist-items"]);
+        // One past the limit, to tell whether there are more.
+        command.arg(format!("1:{}", self.config.max_entries + 1));
+        if sites::identify(url).site_and_id().0 == "bilibili" && url.query().is_none() {
+            command.arg("--yes-playlist");
+        }
         // Unless asked to write captions, some sites are not even asked whether they have any.
         command.args([
             "--write-subs",
@@ -56,8 +78,10 @@ impl<'a> YtDlp<'a> {
         let (output, exit) = patiently(Running::start(&mut command)?.output()).await??;
         self.check(&exit)?;
         std::fs::write(self.scratch.path().join(INFO_FILE), &output)?;
-        serde_json::from_slice(&output)
-            .map_err(|_| Cause::Extraction.with("yt-dlp described no video").into())
+        let mut info: Info = serde_json::from_slice(&output)
+            .map_err(|_| Cause::Extraction.with("yt-dlp described no video"))?;
+        info.is_preview = exit.stderr.contains("only the preview will be extracted");
+        Ok(info)
     }
 
     pub async fn captions(&self, track: &Track) -> Result<Vec<u8>> {
@@ -127,11 +151,11 @@ impl<'a> YtDlp<'a> {
     }
 
     fn command(&self) -> Command {
-        let mut command = process::command(self.programs.join("yt-dlp"));
+        let mut command = update::command(&self.prefix);
         // ffmpeg is left off its path: as a downloader it could go round the gate.
         command
             .current_dir(self.scratch.path())
-            .env("PATH", &self.programs)
+            .env("PATH", self.prefix.join("bin"))
             .env("HOME", self.scratch.path())
             .env("PYTHONUTF8", "1");
         command.envs(
@@ -158,15 +182,15 @@ impl<'a> YtDlp<'a> {
             "--proxy",
             self.gate.url(),
         ]);
+        if self.has_cookies {
+            command.args(["--cookies", COOKIES_FILE]);
+        }
         command.arg("--cache-dir").arg(self.config.cache_dir.join("yt-dlp"));
         command
     }
 
     fn check(&self, exit: &Exit) -> Result<()> {
         match self.gate.take_refusal() {
-            _ if exit.stderr.contains("only the preview will be extracted") => {
-                bail!(Cause::Blocked.with("only a preview is public"))
-            }
             _ if exit.status.success() => Ok(()),
             Some(refusal) => bail!(refusal),
             None => bail!(errors::classify(&exit.stderr)),

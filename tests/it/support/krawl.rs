@@ -43,6 +43,8 @@ impl Krawl {
             .with("KRAWL_DATA_DIR", data.display())
             .with("KRAWL_SPEECH_MODEL", "base")
             .with("KRAWL_CONFIG", "/dev/null")
+            .with("KRAWL_SITE_PAUSE_SECONDS", 0)
+            .with("TZ", "UTC")
             .with("LC_ALL", "C")
     }
 
@@ -74,6 +76,18 @@ impl Krawl {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(&path, contents).unwrap();
         path
+    }
+
+    /// A cache folder of its own, which borrows these parts of the usual one.
+    pub fn with_own_cache(self, borrowed: &[&str]) -> Self {
+        let cache = self.folder.path().join("cache");
+        let usual = std::env::var_os("KRAWL_CACHE_DIR")
+            .map_or_else(|| krawl::config::Config::default().cache_dir, PathBuf::from);
+        for part in borrowed {
+            std::fs::create_dir_all(cache.join(part).parent().unwrap()).unwrap();
+            std::os::unix::fs::symlink(usual.join(part), cache.join(part)).unwrap();
+        }
+        self.with("KRAWL_CACHE_DIR", cache.display())
     }
 
     /// A file of the local servers.

@@ -1,3 +1,5 @@
+pub mod files;
+pub mod internet;
 pub mod krawl;
 pub mod model;
 pub mod site;
@@ -5,13 +7,14 @@ pub mod telegram;
 
 use std::{net::SocketAddr, time::Duration};
 
+pub use internet::Internet;
 pub use krawl::Krawl;
 pub use model::{FakeModel, Protocol, Say};
 pub use site::Site;
 pub use telegram::FakeTelegram;
 
 /// Long enough for a first run to install programs and a model.
-pub const PATIENCE: Duration = Duration::from_secs(600);
+pub const PATIENCE: Duration = Duration::from_secs(90);
 
 pub const RECORDING: &[u8] = include_bytes!("../fixtures/lighting.ogg");
 

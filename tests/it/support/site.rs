@@ -14,12 +14,13 @@ use axum::{
 };
 use tokio::sync::RwLock;
 
-type Page = Arc<dyn Fn() -> Response + Send + Sync>;
+type Page = Arc<dyn Fn(&Request) -> Response + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Site {
     pub address: SocketAddr,
     state: Arc<State>,
+    pub router: Router,
 }
 
 #[derive(Default)]
@@ -46,9 +47,10 @@ impl Site {
                 .unwrap()
                 .get(request.uri().path().trim_end_matches('/'))
                 .cloned();
-            page.map_or(StatusCode::NOT_FOUND.into_response(), |page| page())
+            page.map_or(StatusCode::NOT_FOUND.into_response(), |page| page(&request))
         };
-        Self { address: super::listen(Router::new().fallback(answer)).await, state }
+        let router = Router::new().fallback(answer);
+        Self { address: super::listen(router.clone()).await, state, router }
     }
 
     pub fn url(&self, path: &str) -> String {
@@ -60,6 +62,14 @@ impl Site {
         &self,
         path: &str,
         page: impl Fn() -> Response + Send + Sync + 'static,
+    ) -> String {
+        self.answer(path, move |_| page())
+    }
+
+    pub fn answer(
+        &self,
+        path: &str,
+        page: impl Fn(&Request) -> Response + Send + Sync + 'static,
     ) -> String {
         self.state.pages.lock().unwrap().insert(path.into(), Arc::new(page));
         self.url(path)
@@ -107,6 +117,27 @@ impl Site {
             path,
             "Choosing a lens",
             "<video src='/lesson.ogg'><track kind=captions srclang=en src='/lesson.vtt'></video>",
+        )
+    }
+
+    /// A podcast feed whose episodes are these titles, each with a transcript at `/TITLE.srt`.
+    pub fn feed(&self, path: &str, episodes: &[&str]) -> String {
+        let episode = |title: &&str| {
+            let transcript = self.file(
+                &format!("/{title}.srt"),
+                "text/plain",
+                super::subtitles(&["Hello.", &format!("This is about {title}.")]),
+            );
+            format!(
+                "<item><title>{title}</title><guid>{title}</guid><enclosure url='{}'/><p:transcript type='application/srt' url='{transcript}'/></item>",
+                self.url(&format!("/{title}.mp3"))
+            )
+        };
+        let episodes: String = episodes.iter().map(episode).collect();
+        self.file(
+            path,
+            "application/rss+xml",
+            format!("<rss xmlns:p='p'><channel><title>The Show</title>{episodes}</channel></rss>"),
         )
     }
 

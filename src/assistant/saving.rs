@@ -1,0 +1,143 @@
+//! What a message brings to be saved, and the saves that follow a failure or a playlist.
+
+use anyhow::Result;
+
+use super::{Asker, Assistant};
+use crate::{
+    domain::{
+        Cause, CollectionId, Inbound, ItemId, LibraryId, Message, Progress, Reply, Source, Stage,
+    },
+    ingest::{Filing, RETRY_ROUNDS},
+    present,
+    text::{
+        analysis::word_count,
+        intent::{self, Intent},
+        links,
+    },
+};
+
+/// A reply with this many words is the page's text, even if it asks something.
+const PASTED_WORDS: usize = 40;
+/// One with fewer is a remark.
+const REMARK_WORDS: usize = 8;
+const RETRIED_AT_ONCE: usize = 20;
+
+impl Assistant {
+    /// The message's sources, and the item that they complete if it is a reply to one that lacks
+    /// its text. Words that become a source are taken out of the message.
+    pub(super) async fn sources(
+        &self,
+        asker: &Asker,
+        message: &mut Message,
+        file: Option<Source>,
+    ) -> Result<(Vec<Source>, Option<ItemId>)> {
+        if let Some(id) = asker.about() {
+            let item =
+                self.store.item(asker.library, id).await.ok().filter(|item| item.is_incomplete());
+            let words = word_count(&links::remove(&message.words));
+            let is_question = matches!(intent::read(&message.words, false), Intent::Ask(_));
+            let has_failed = item.as_ref().is_some_and(|item| item.failure.is_some());
+            // An item that has some text can be asked about, so more is needed to replace it.
+            let is_text = if has_failed {
+                words >= PASTED_WORDS
+                    || (words >= REMARK_WORDS && !is_question && message.links.is_empty())
+            } else {
+                item.as_ref().is_some_and(|item| words >= PASTED_WORDS.max(item.words as usize))
+                    && !message.words.trim_end().ends_with(['?', '？'])
+            };
+            match (item, file.clone()) {
+                (Some(_), Some(file)) => return Ok((vec![file], Some(id))),
+                (Some(_), None) if is_text => {
+                    return Ok((vec![Source::Text(std::mem::take(message).words)], Some(id)));
+                }
+                _ => {}
+            }
+        }
+        let mut sources: Vec<Source> =
+            message.links.iter().cloned().map(Source::Link).chain(file).collect();
+        if sources.is_empty() {
+            sources
+                .extend(message.forwarded.take().filter(|post| !post.is_empty()).map(Source::Text));
+        }
+        Ok((sources, None))
+    }
+
+    fn filing<'a>(&self, asker: &'a Asker) -> Filing<'a> {
+        Filing {
+            library: asker.library,
+            saved_by: asker.name(),
+            summary_language: asker.language.for_summaries(self.config.language),
+            ..Filing::default()
+        }
+    }
+
+    /// With no `item`, each link that has failed.
+    pub(super) async fn retry(&self, asker: &Asker, item: Option<ItemId>) -> Result<()> {
+        let items = match item {
+            Some(item) => vec![item],
+            None => self.store.failed_items(asker.library).await?,
+        };
+        if items.is_empty() {
+            asker.outbox.reply(asker.language.say("nothing-to-retry"));
+        }
+        for item in items.into_iter().rev().take(RETRIED_AT_ONCE) {
+            let filing =
+                Filing { turn: asker.turn, sender: asker.inbound.as_ref(), ..self.filing(asker) };
+            asker.outbox.reply(
+                match self.ingest.retry(item, filing, &asker.outbox.progress()).await {
+                    Ok(saved) => present::saved(&saved, asker.language),
+                    Err(error) => present::failure(&error.into(), asker.language).into(),
+                },
+            );
+        }
+        Ok(())
+    }
+
+    /// One automatic try. Returns what to tell the sender, if this is how it ends.
+    pub async fn retry_unasked(
+        &self,
+        library: LibraryId,
+        item: ItemId,
+        round: u32,
+        sender: Option<&Inbound>,
+    ) -> Result<Option<Reply>> {
+        let language = sender.map(|sender| sender.language);
+        let summary_language = language
+            .map_or(self.config.language, |language| language.for_summaries(self.config.language));
+        let filing = Filing { library, summary_language, round, sender, ..Filing::default() };
+        let attempt = async {
+            // Someone may have sent its file meanwhile.
+            if self.store.item(library, item).await?.failure.is_none() {
+                return Ok(None);
+            }
+            self.ingest.retry(item, filing, &Progress::new(drop)).await.map(Some)
+        };
+        let saved = match attempt.await {
+            Err(error) if matches!(Cause::of(&error), Cause::NoSuchItem | Cause::Collection) => {
+                None
+            }
+            result => result?,
+        };
+        let is_last = round >= RETRY_ROUNDS;
+        Ok(saved.zip(language).and_then(|(saved, language)| match &saved.item.failure {
+            Some(failure) if failure.cause.is_retryable() && !is_last => None,
+            Some(failure) => Some(present::failed(&saved.item, failure, false, language)),
+            None => Some(present::saved(&saved, language)),
+        }))
+    }
+
+    pub(super) async fn save_all(&self, asker: &Asker, id: CollectionId) -> Result<Reply> {
+        let collection = self.store.offered(asker.library, id).await?;
+        let (progress, total) = (asker.outbox.progress(), collection.entries.len());
+        let filing = Filing { in_background: true, ..self.filing(asker) };
+        let mut outcomes = Vec::new();
+        for entry in &collection.entries {
+            let subject = format!("{}/{total} · {}", outcomes.len() + 1, collection.title);
+            progress.begin(Stage::Collecting, &subject);
+            let saved =
+                self.ingest.save(&Source::Link(entry.clone()), filing, &Progress::new(drop)).await;
+            outcomes.push(saved.map(|saved| saved.item).map_err(Into::into));
+        }
+        Ok(present::collected(&collection.title, &outcomes, asker.language).into())
+    }
+}

@@ -1,0 +1,175 @@
+//! From a source to its one item: known already, new, completed, or kept with its failure.
+
+use anyhow::{Result, bail};
+use chrono::{TimeDelta, Utc};
+use url::Url;
+
+use super::{Filing, Ingest, extract_summary, has_content};
+use crate::{
+    domain::{Cause, Details, Document, Failure, Item, ItemId, Progress, Source},
+    process,
+    store::{Known, NewItem, queue::Job},
+    text::{analysis, one_line, sites},
+};
+
+/// Each wait is this many times the one before.
+const BACK_OFF: i64 = 6;
+pub const RETRY_ROUNDS: u32 = 3;
+
+impl Ingest {
+    /// The item's id, and whether it had its text before this turn.
+    pub(super) async fn store_once(
+        &self,
+        source: &Source,
+        filing: Filing<'_>,
+        progress: &Progress,
+    ) -> Result<(ItemId, bool)> {
+        let Filing { library, turn, .. } = filing;
+        let link = if let Source::Link(link) = source { Some(link) } else { None };
+        let own_key: Vec<String> = link.map(|link| sites::identify(link).key).into_iter().collect();
+        let mut into = filing.into;
+        if let Some(known) = self.whole_item(&own_key, filing, &mut into).await? {
+            return Ok((known.id, turn.is_none() || known.turn_id != turn));
+        }
+        process::ensure_room(&self.config.data_dir, &self.config)?;
+        let located = self.extractor.locate(source, progress).await?;
+        let mut keys = located.keys.clone();
+        if let Some(known) = self.whole_item(&keys, filing, &mut into).await? {
+            return Ok((known.id, turn.is_none() || known.turn_id != turn));
+        }
+
+        let read = self.extractor.read(located, library, progress).await;
+        let before = match into {
+            Some(id) => Some(self.store.item(library, id).await?),
+            None => None,
+        };
+        let (document, failure) = match (read, link) {
+            (Ok(document), _) => (document, None),
+            (Err(error), Some(link)) if is_kept(Cause::of(&error), before.as_ref()) => {
+                // What it redirected to may be a login page that many links share.
+                keys = own_key;
+                (placeholder(link), Some(Failure::from(error)))
+            }
+            (Err(error), _) => return Err(error),
+        };
+        keys.extend(document.aliases.clone());
+        keys.sort();
+        keys.dedup();
+        if failure.is_none()
+            && let Some(known) = self.whole_item(&keys, filing, &mut into).await?
+        {
+            return Ok((known.id, true));
+        }
+        let document = match &before {
+            Some(before) if failure.is_none() => completing(before, document, link.is_some())?,
+            Some(before) => Document { title: before.title.clone(), ..document },
+            None => document,
+        };
+
+        // Queued with the item, in case this process does not live to get the summary itself.
+        let wants_summary = self.model.is_some() && has_content(&document);
+        let wants_retry = failure.as_ref().is_some_and(|failure| failure.cause.is_retryable())
+            && filing.round < RETRY_ROUNDS;
+        let follow_up = |item| match (wants_retry, wants_summary) {
+            (true, _) => Some(self.retry_job(item, filing)),
+            (_, true) => Some(Job::Summarise { library, item, language: filing.summary_language }),
+            _ => None,
+        };
+        let saved_by = filing.saved_by.map(String::from);
+        let describe = move || NewItem {
+            keys,
+            turn,
+            saved_by,
+            failure,
+            words: analysis::word_count(&document.text).try_into().unwrap_or(i32::MAX),
+            summary: extract_summary::summarise(&document),
+            document,
+        };
+        let item = tokio::task::spawn_blocking(describe).await?;
+        loop {
+            if let Some(id) = self.store.write_item(library, into, &item, follow_up).await? {
+                return Ok((id, false));
+            }
+            if let Some(known) = self.whole_item(&item.keys, filing, &mut into).await? {
+                return Ok((known.id, true));
+            }
+        }
+    }
+
+    /// The item that has these keys and its text. One that failed is noted in `into` instead.
+    async fn whole_item(
+        &self,
+        keys: &[String],
+        filing: Filing<'_>,
+        into: &mut Option<ItemId>,
+    ) -> Result<Option<Known>> {
+        if filing.into.is_some() {
+            return Ok(None);
+        }
+        match self.store.recognise(filing.library, keys).await? {
+            Some(known) if known.has_failed => {
+                into.get_or_insert(known.id);
+                Ok(None)
+            }
+            found => {
+                // The link that failed has turned out to be one that was saved under another name.
+                if let Some(failed) =
+                    into.filter(|failed| found.is_some_and(|known| known.id != *failed))
+                {
+                    self.store.delete_item(filing.library, failed).await?;
+                    self.store.recognise(filing.library, keys).await?;
+                }
+                Ok(found)
+            }
+        }
+    }
+
+    fn retry_job(&self, item: ItemId, filing: Filing<'_>) -> Job {
+        let wait =
+            TimeDelta::seconds(i64::from(self.config.retry_seconds) * BACK_OFF.pow(filing.round));
+        let (round, sender) = (filing.round + 1, filing.sender.cloned().map(Box::new));
+        Job::Retry { library: filing.library, item, round, at: Utc::now() + wait, sender }
+    }
+}
+
+/// Whether a link that failed like this gets an item, or passes the news to the one that it has.
+fn is_kept(cause: Cause, before: Option<&Item>) -> bool {
+    match before {
+        Some(before) => before.failure.is_some() && cause != Cause::Collection,
+        None => cause.is_obstacle() || matches!(cause, Cause::SpeechServer | Cause::Install),
+    }
+}
+
+fn placeholder(link: &Url) -> Document {
+    let address = sites::identify(link).url;
+    let title = one_line(
+        &format!(
+            "{}{}",
+            address.host_str().unwrap_or_default(),
+            address.path().trim_end_matches('/')
+        ),
+        60,
+    );
+    Document { title, url: Some(sites::shown(&address)), ..Document::default() }
+}
+
+/// The new text, under the link that the item has, and the title if a site or a person gave one.
+fn completing(before: &Item, document: Document, is_its_link: bool) -> Result<Document> {
+    if before.failure.is_none() && !has_content(&document) {
+        bail!(Cause::InvalidInput.with("no text was found in it, so the item is unchanged"));
+    }
+    let link = before.url.as_ref().and_then(|url| url.parse().ok());
+    let is_untitled = link.is_some_and(|link| placeholder(&link).title == before.title);
+    let title = if is_untitled { document.title.clone() } else { before.title.clone() };
+    if is_its_link {
+        return Ok(Document { title, ..document });
+    }
+    Ok(Document {
+        title,
+        url: before.url.clone(),
+        direct_media: before.direct_media,
+        author: before.author.clone().or(document.author),
+        details: Details { partial: document.details.partial, ..before.details.clone() },
+        ..document
+    })
+}

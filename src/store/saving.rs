@@ -1,0 +1,141 @@
+//! Writing an item, and the keys by which its source is recognised again.
+
+use anyhow::Result;
+use sqlx::{PgConnection, types::Json};
+
+use super::{Store, items, queue::Job};
+use crate::domain::{Document, Failure, ItemId, LibraryId, Summary, TurnId};
+
+pub struct NewItem {
+    pub keys: Vec<String>,
+    pub turn: Option<TurnId>,
+    pub saved_by: Option<String>,
+    pub document: Document,
+    pub failure: Option<Failure>,
+    pub words: i32,
+    pub summary: Summary,
+}
+
+#[derive(Clone, Copy, sqlx::FromRow)]
+pub struct Known {
+    pub id: ItemId,
+    /// The turn that saved it.
+    pub turn_id: Option<TurnId>,
+    pub has_failed: bool,
+}
+
+impl Store {
+    /// Stores an item whole or not at all, as a new one or in place of `into`. Returns `None` if
+    /// it is new and one of its keys was taken meanwhile.
+    ///
+    /// The job that `follow_up` gives is queued in the same transaction.
+    pub async fn write_item(
+        &self,
+        library: LibraryId,
+        into: Option<ItemId>,
+        item: &NewItem,
+        follow_up: impl Fn(ItemId) -> Option<Job>,
+    ) -> Result<Option<ItemId>> {
+        let NewItem { document, summary, .. } = item;
+        let mut transaction = self.pool.begin().await?;
+        let id = match into {
+            Some(id) => {
+                items::lock(&mut transaction, id).await?;
+                let stored = items::stored_item(&mut transaction, library, id).await?;
+                // A try that failed must not undo one that worked.
+                if item.failure.is_some() && stored.failure.is_none() {
+                    return Ok(Some(id));
+                }
+                id
+            }
+            None => {
+                let query = sqlx::query_scalar(
+                    "INSERT INTO items (library_id, saved_by, title) VALUES ($1, $2, '') RETURNING id",
+                );
+                query.bind(library).bind(&item.saved_by).fetch_one(&mut *transaction).await?
+            }
+        };
+        sqlx::query(
+            "UPDATE items SET turn_id = $2, title = $3, author = $4, url = $5, direct_media = $6, language = $7,
+                 duration = $8, origin = $9, text = $10, markdown = $11, segments = $12, pages = $13, details = $14,
+                 failure = $15, words = $16, summary = $17, key_points = $18, summarised_by_model = false,
+                 tags = CASE WHEN tagged_by_person THEN tags ELSE $19 END, is_cut = false
+             WHERE id = $1",
+        )
+        .bind(id)
+        .bind(item.turn)
+        .bind(&document.title)
+        .bind(&document.author)
+        .bind(&document.url)
+        .bind(document.direct_media)
+        .bind(&document.language)
+        .bind(document.duration)
+        .bind(document.origin)
+        .bind(&document.text)
+        .bind(&document.markdown)
+        .bind(Json(&document.segments))
+        .bind(Json(&document.pages))
+        .bind(Json(&document.details))
+        .bind(item.failure.as_ref().map(Json))
+        .bind(item.words)
+        .bind(&summary.text)
+        .bind(Json(&summary.key_points))
+        .bind(&summary.tags)
+        .execute(&mut *transaction)
+        .await?;
+        if add_keys(&mut transaction, library, id, &item.keys).await? < item.keys.len()
+            && into.is_none()
+        {
+            return Ok(None);
+        }
+        if let Some(job) = follow_up(id) {
+            self.enqueue(&mut transaction, job).await?;
+        }
+        transaction.commit().await?;
+        Ok(Some(id))
+    }
+
+    /// The item known by any of `keys`. One that has its text is preferred, and learns the others.
+    pub async fn recognise(&self, library: LibraryId, keys: &[String]) -> Result<Option<Known>> {
+        let mut connection = self.pool.acquire().await?;
+        let found: Option<Known> = sqlx::query_as(
+            "SELECT id, turn_id, failure IS NOT NULL AS has_failed FROM item_keys JOIN items ON id = item_id
+             WHERE item_keys.library_id = $1 AND deleted_at IS NULL
+               AND key_hash IN (SELECT sha256(convert_to(key, 'UTF8')) FROM unnest($2::text[]) AS key)
+             ORDER BY has_failed LIMIT 1",
+        )
+        .bind(library)
+        .bind(keys)
+        .fetch_optional(&mut *connection)
+        .await?;
+        if let Some(known) = found.filter(|known| !known.has_failed) {
+            add_keys(&mut connection, library, known.id, keys).await?;
+        }
+        Ok(found)
+    }
+
+    /// The items whose text could not be had, oldest first.
+    pub async fn failed_items(&self, library: LibraryId) -> Result<Vec<ItemId>> {
+        let query = sqlx::query_scalar(
+            "SELECT id FROM items WHERE library_id = $1 AND failure IS NOT NULL AND deleted_at IS NULL ORDER BY id",
+        );
+        Ok(query.bind(library).fetch_all(&self.pool).await?)
+    }
+}
+
+/// Returns how many of the keys were free. A deleted item gives up its own.
+async fn add_keys(
+    connection: &mut PgConnection,
+    library: LibraryId,
+    id: ItemId,
+    keys: &[String],
+) -> Result<usize> {
+    // In one order, so that two saves of one source wait for each other and cannot deadlock.
+    let query = sqlx::query(
+        "INSERT INTO item_keys (library_id, item_id, key_hash)
+         SELECT $1, $2, sha256(convert_to(key, 'UTF8')) FROM unnest($3::text[]) AS key ORDER BY key
+         ON CONFLICT (library_id, key_hash) DO UPDATE SET item_id = $2
+         WHERE EXISTS (SELECT FROM items WHERE id = item_keys.item_id AND deleted_at IS NOT NULL)",
+    );
+    Ok(query.bind(library).bind(id).bind(keys).execute(connection).await?.rows_affected() as usize)
+}
