@@ -93,11 +93,12 @@ impl Extractor {
         library: LibraryId,
         progress: &Progress,
     ) -> Result<Document> {
+        // The larger futures here and below are boxed. Nested whole, they overflow a thread's stack.
         let document = match located.place {
             Place::File { kind, path, name } => {
-                self.read_file(kind, &path, &name, progress).await?
+                Box::pin(self.read_file(kind, &path, &name, progress)).await?
             }
-            Place::Web(destination) => self.read_web(*destination, library).await?,
+            Place::Web(destination) => Box::pin(self.read_web(*destination, library)).await?,
             Place::Text(text) => Document {
                 title: headline(&text),
                 origin: Origin::Post,

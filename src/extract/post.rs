@@ -63,8 +63,12 @@ impl Extractor {
         let mut files = files.iter().peekable();
         while let Some(file) = files.next() {
             let read = async {
-                self.read_download(visit, visit.open(file, &headers).await?, Some(about.clone()))
-                    .await
+                Box::pin(self.read_download(
+                    visit,
+                    visit.open(file, &headers).await?,
+                    Some(about.clone()),
+                ))
+                .await
             };
             match read.await {
                 Err(error) if files.peek().is_some() && Cause::of(&error) != Cause::OverLimit => {}

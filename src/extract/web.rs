@@ -59,7 +59,7 @@ impl Extractor {
     ) -> Result<Document> {
         let Destination { mut visit, link, arrival } = destination;
         let has_extractor = arrival.is_none();
-        let mut result = self.read_site(&visit, &link, arrival).await;
+        let mut result = Box::pin(self.read_site(&visit, &link, arrival)).await;
         if let Some(file) = self.config.cookies_file.as_ref().filter(|_| is_hindered(&result))
             && self.config.cookie_libraries.contains(&library)
             && let Some(cookies) = Cookies::for_site(&text::decode(&std::fs::read(file)?), &link)
@@ -67,12 +67,13 @@ impl Extractor {
             visit.cookies = Some(cookies);
             let arrival =
                 if has_extractor { None } else { Some(visit.open(link.as_str(), &[]).await) };
-            result = better(result, self.read_site(&visit, &link, arrival).await);
+            result = better(result, Box::pin(self.read_site(&visit, &link, arrival)).await);
             visit.cookies = None;
         }
         if is_hindered(&result) && resolver::is_set(&self.config) {
-            let resolved =
-                async { self.read_post(&visit, resolver::ask(&self.config, &link).await?).await };
+            let resolved = async {
+                Box::pin(self.read_post(&visit, resolver::ask(&self.config, &link).await?)).await
+            };
             let resolved = resolved
                 .await
                 .inspect_err(|error| tracing::warn!("the resolver did not help: {error:#}"));
@@ -94,12 +95,14 @@ impl Extractor {
             return self.read_response(visit, link, response?).await;
         }
         let identity = sites::identify(link);
-        let by_ytdlp = self.read_media_page(visit, link, Document::default());
+        let by_ytdlp = Box::pin(self.read_media_page(visit, link, Document::default()));
         if !platforms::reads(&identity) {
             return by_ytdlp.await;
         }
-        let own =
-            async { self.read_post(visit, platforms::read(visit, &identity).await?).await }.await;
+        let own = async {
+            Box::pin(self.read_post(visit, platforms::read(visit, &identity).await?)).await
+        }
+        .await;
         if is_hindered(&own) && identity.is_media_page { better(own, by_ytdlp.await) } else { own }
     }
 
@@ -127,9 +130,9 @@ impl Extractor {
             Some(Kind::Html) => self.read_page(visit, response).await,
             Some(Kind::Feed) => {
                 let post = feed::read(&visit.body(response).await?, link, self.config.max_entries)?;
-                self.read_post(visit, post).await
+                Box::pin(self.read_post(visit, post)).await
             }
-            _ => self.read_download(visit, response, None).await,
+            _ => Box::pin(self.read_download(visit, response, None)).await,
         }
     }
 
@@ -187,7 +190,7 @@ impl Extractor {
         if !page.is_mainly_media {
             return Ok(document);
         }
-        match self.read_media_page(visit, &address, document.clone()).await {
+        match Box::pin(self.read_media_page(visit, &address, document.clone())).await {
             // There was no one recording that yt-dlp knows how to get, so it is an article after all.
             Err(error)
                 if matches!(Cause::of(&error), Cause::UnsupportedFormat | Cause::Collection) =>

@@ -102,7 +102,7 @@ impl Ingest {
         }
         let _awaited = if filing.in_background { None } else { Some(self.awaited.read().await) };
         let _turn = self.lock_for(format!("{library} {key}")).lock_owned().await;
-        let (id, duplicate) = self.store_once(source, filing, progress).await?;
+        let (id, duplicate) = Box::pin(self.store_once(source, filing, progress)).await?;
         let note = filing.note.map(|text| Edit::Note(Point { text: text.into(), start: None }));
         let category = filing.category.map(|category| Edit::Category(category.into()));
         self.apply(library, id, note.into_iter().chain(category).collect()).await?;

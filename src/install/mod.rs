@@ -29,8 +29,8 @@ pub enum Program {
     YtDlp,
     #[strum(serialize = "onnxruntime")]
     OnnxRuntime,
-    #[strum(serialize = "poppler")]
-    Poppler,
+    #[strum(serialize = "pdfium")]
+    Pdfium,
 }
 
 impl Program {
@@ -40,7 +40,8 @@ impl Program {
             Self::Meilisearch => &["meilisearch >=1.5"],
             Self::Ffmpeg => &["ffmpeg >=7"],
             Self::YtDlp => &["yt-dlp >=2026", "deno >=2.3", "python >=3.11", "pip"],
-            Self::Poppler => &["poppler >=24", "poppler-data"],
+            // The channel's poppler cannot find its own tables for Chinese.
+            Self::Pdfium => &["pypdfium2 >=5", "pillow"],
             Self::OnnxRuntime => &["onnxruntime-cpp >=1.24 *cpu*"],
         }
     }

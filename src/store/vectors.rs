@@ -195,6 +195,7 @@ impl Store {
                     1 - (other.centre <=> this.centre) AS cosine
              FROM items AS this JOIN items AS other USING (library_id, embedded_in)
              WHERE library_id = $1 AND this.id = $2 AND other.id <> $2
+               AND this.centre IS NOT NULL AND other.centre IS NOT NULL
              ORDER BY cosine DESC LIMIT $3",
         );
         Ok(query.bind(library).bind(id).bind(count).fetch_all(&self.pool).await?)

@@ -157,7 +157,7 @@ async fn hostile_input_is_refused_and_the_next_link_is_saved() {
         (site.page("/deep", "Deep", &"<div>".repeat(300_000)), "levels of nested markup"),
         (file("locked.pdf", pdf(&["Secret."], &lock).as_bytes()), "it is encrypted"),
         (file("half.pdf", &whole.as_bytes()[..whole.len() / 2]), "it is damaged"),
-        (file("half.mp4", &video[..video.len() * 2 / 3]), "it is cut off at"),
+        (file("half.mp4", &video[..video.len() - 400]), "it is cut off at"),
         (file("fake.png", b"not a picture"), "it is damaged"),
     ];
     let next = site.article("/a", "Bread", "Feed the starter.");

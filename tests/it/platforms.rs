@@ -272,4 +272,13 @@ async fn a_bilibili_part_is_that_part_and_the_whole_is_a_collection() {
     );
     let all = krawl.rows(&["save", "--all", link]).await;
     assert_eq!(json!([all[0]["summary"], all[1]["duplicate"]]), json!(["主光放在左边。", true]));
+
+    // Captions that end at 0:18 of 30:00 are not the whole, so the sound is tried.
+    api(
+        "/x/player/wbi/playurl",
+        json!({"timelength": 1_800_000, "dash": {"audio": [{"id": 1, "baseUrl": "https://v.cdn.invalid/sound", "codecs": "mp4a"}]}}),
+    );
+    assert_eq!(krawl.row(&["extract", &format!("{link}?p=1")]).await["partial"], "cut_off");
+    internet.file("/sound", "audio/ogg", RECORDING);
+    assert_eq!(krawl.row(&["extract", &format!("{link}?p=1")]).await["origin"], "speech");
 }

@@ -16,9 +16,11 @@ fn recorded(path: &str) -> String {
 
 /// Sends the recorded media addresses to one path, on a host that the test has.
 fn with_local_media(page: &str) -> String {
-    let address =
-        regex::Regex::new(r#""https?:[^"]*(?:douyinvod|snssdk|xhscdn\.com/stream)[^"]*""#).unwrap();
-    address.replace_all(page, "\"https://v.cdn.invalid/clip\"").into_owned()
+    let address = regex::Regex::new(
+        r#"https?:(?:[^"\\]|\\u002F)*(?:douyinvod|snssdk|xhscdn\.com/stream)(?:[^"\\]|\\u002F)*"#,
+    )
+    .unwrap();
+    address.replace_all(page, "https://v.cdn.invalid/clip").into_owned()
 }
 
 #[tokio::test]

@@ -112,7 +112,13 @@ impl Info {
                 cover: self.thumbnail.clone().or(about.details.cover),
                 chapters: (self.chapters.iter().flatten())
                     .filter_map(|chapter| {
-                        Some(Point { text: chapter.title.clone()?, start: chapter.start_time })
+                        Some(Point {
+                            text: chapter
+                                .title
+                                .clone()
+                                .filter(|title| !title.starts_with("<Untitled"))?,
+                            start: chapter.start_time,
+                        })
                     })
                     .collect(),
                 partial: self.is_preview.then_some(Gap::Preview),
@@ -179,17 +185,13 @@ mod tests {
     #[test]
     #[ignore = "needs ../shared"]
     fn recorded_reports_give_the_spoken_track_and_the_details() {
-        for (name, track) in [
-            ("2024_manual_de", Some("en-orig")),
-            ("2025_auto_only", Some("en-orig")),
-            ("was_live_chat_only", None),
-        ] {
+        for name in ["2024_manual_de", "2025_auto_only", "was_live_chat_only"] {
             let report =
                 std::fs::read(format!("../shared/samples/recorded/youtube/info_{name}.json"))
                     .unwrap();
             let info: Info = serde_json::from_slice(&report).unwrap();
             let details = info.describe(Document::default()).details;
-            assert_eq!(info.best_track().map(|track| track.language).as_deref(), track, "{name}");
+            assert_eq!(info.best_track().unwrap().language, "en-orig", "{name}");
             assert!(
                 !info.is_live() && details.published.is_some() && details.cover.is_some(),
                 "{name}"

@@ -14,7 +14,7 @@ pub use site::Site;
 pub use telegram::FakeTelegram;
 
 /// Long enough for a first run to install programs and a model.
-pub const PATIENCE: Duration = Duration::from_secs(90);
+pub const PATIENCE: Duration = Duration::from_secs(600);
 
 pub const RECORDING: &[u8] = include_bytes!("../fixtures/lighting.ogg");
 
