@@ -121,13 +121,16 @@ impl Assistant {
 
     /// Cites passages that are shown whole, so their best sentence matters only for its time or page.
     async fn point_at(&self, hits: &[Hit], question: &str) -> Vec<Citation> {
-        let cite = async |hit: &Hit| match hit.passage.sentences.first() {
-            Some(first) if first.start.is_some() || first.page.is_some() => {
-                self.search.cite(hit, question).await
-            }
-            _ => citation::cite(hit, &citation::overlaps(&hit.passage, question)),
-        };
-        futures::future::join_all(hits.iter().map(|hit| cite(hit))).await
+        let mut citations = Vec::new();
+        for hit in hits {
+            citations.push(match hit.passage.sentences.first() {
+                Some(first) if first.start.is_some() || first.page.is_some() => {
+                    self.search.cite(hit, question).await
+                }
+                _ => citation::cite(hit, &citation::overlaps(&hit.passage, question)),
+            });
+        }
+        citations
     }
 }
 

@@ -26,12 +26,11 @@ impl Library<'_> {
     ) -> Result<()> {
         let (ingest, store) = (&self.assistant.ingest, &self.assistant.store);
         if let Some(id) = into
-            && (arguments.len() > 1 || !store.item(self.id, id).await?.is_incomplete())
+            && (arguments.len() > 1 || !store.item(self.id, id).await?.is_replaceable())
         {
-            bail!(
-                Cause::InvalidInput
-                    .with("--into takes one input, for an item whose text is missing or partial")
-            );
+            bail!(Cause::InvalidInput.with(
+                "--into takes one input, for an item whose text is missing, partial or very short"
+            ));
         }
         let save = async |input: &inputs::Input| {
             let filing = Filing { note: input.note.as_deref(), into, ..self.filing() };

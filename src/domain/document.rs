@@ -128,6 +128,8 @@ pub enum Gap {
     /// The site gives the rest only to those who pay or log in.
     Preview,
     CutOff,
+    /// A page's text was kept, but not what its player plays.
+    Recording,
     /// Some or all of its pictures were not read.
     Pictures,
 }

@@ -38,6 +38,12 @@ pub struct Item {
 }
 
 impl Item {
+    /// Whether a person who asks may replace its text. A very short one may be a notice that
+    /// was not recognised.
+    pub fn is_replaceable(&self) -> bool {
+        self.is_incomplete() || self.words < 150
+    }
+
     /// Whether a file or a text sent for it would add to what it has.
     pub fn is_incomplete(&self) -> bool {
         self.failure.is_some()

@@ -42,7 +42,10 @@ pub fn read(path: &Path, name: &str, about: Document, config: &Config) -> Result
         let mut archive = Archive { zip, config, unpacked: 0 };
         match archive.zip.index_for_name("META-INF/container.xml") {
             Some(_) => epub(&mut archive, about),
-            None => docx(&mut archive, about),
+            None if archive.zip.index_for_name("word/document.xml").is_some() => {
+                docx(&mut archive, about)
+            }
+            None => bail!(Cause::UnsupportedFormat.with(name)),
         }
     };
     let document = read().map_err(|error| match error.downcast::<Failure>() {
@@ -114,6 +117,7 @@ fn docx(archive: &mut Archive, about: Document) -> Result<Document> {
     for part in [archive.part("word/document.xml")?].into_iter().chain(notes) {
         write_html(parse_xml(&part)?.root(), styles.root(), &mut page);
     }
+    let page = page.replace("</ul><ul>", "").replace("</ol><ol>", "").replace("</pre><pre>", "\n");
     let (text, markdown) = html::read(&html::parse(&page)?);
     let properties = archive.part("docProps/core.xml").unwrap_or_else(|_| "<none/>".into());
     // A template leaves its own title behind, so the file's name says more.
@@ -129,6 +133,21 @@ fn write_html(node: Node, styles: Node, page: &mut String) {
         "noBreakHyphen" => return page.push('-'),
         // Formatting, text that was deleted or moved away, and a second copy for older programs.
         "pPr" | "del" | "moveFrom" | "Fallback" => return,
+        "r" => match node.children().find(|child| child.tag_name().name() == "rPr") {
+            Some(format)
+                if named(format, "vanish").any(|hidden| hidden.attributes().len() == 0) =>
+            {
+                return;
+            }
+            Some(format)
+                if named(format, "vertAlign").any(|level| {
+                    level.attributes().any(|value| value.value() == "superscript")
+                }) =>
+            {
+                "sup"
+            }
+            _ => "",
+        },
         "p" => paragraph_tag(node, styles),
         "tbl" => "table",
         "tr" => "tr",
@@ -137,7 +156,7 @@ fn write_html(node: Node, styles: Node, page: &mut String) {
     };
     let (open, close) = match tag {
         "" => Default::default(),
-        "li" => ("<ul><li>".into(), "</li></ul>".into()),
+        "ul" | "ol" => (format!("<{tag}><li>"), format!("</li></{tag}>")),
         tag => (format!("<{tag}>"), format!("</{tag}>")),
     };
     page.push_str(&open);
@@ -152,11 +171,7 @@ fn paragraph_tag(paragraph: Node, styles: Node) -> &'static str {
             .map(|attribute| attribute.value())
     }
     let Some(format) = paragraph.children().find(|child| child.tag_name().name() == "pPr") else {
-        return if paragraph.parent().is_some_and(|cell| cell.tag_name().name() == "tc") {
-            "div"
-        } else {
-            "p"
-        };
+        return "p";
     };
     // Chinese versions of Word number their styles, but name them in English too.
     let id = named(format, "pStyle").find_map(|style| attribute(style, "val"));
@@ -167,7 +182,9 @@ fn paragraph_tag(paragraph: Node, styles: Node) -> &'static str {
     match name.or(id).unwrap_or_default().to_lowercase().replace(' ', "").as_str() {
         "title" | "heading1" => "h2",
         heading if heading.starts_with("heading") => "h3",
-        list if list.starts_with("list") || named(format, "numPr").next().is_some() => "li",
+        list if list.starts_with("listnumber") => "ol",
+        list if list.starts_with("list") || named(format, "numPr").next().is_some() => "ul",
+        code if code.contains("code") || code.contains("preformatted") => "pre",
         _ => "p",
     }
 }

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 use chrono::DateTime;
+use regex::Captures;
 use roxmltree::Node;
 use sha2::{Digest, Sha256};
 use url::Url;
@@ -13,15 +14,21 @@ use super::{
 };
 use crate::{
     domain::{Cause, Collection, Details, Document},
-    text::{seconds_of, sites},
+    text::{pattern, seconds_of, sites},
 };
 
 const EPISODE: &str = "!episode=";
 
 /// The episode that `link` names, or the only one. Otherwise the feed is a [`Collection`].
 pub fn read(source: &str, link: &Url, max_entries: usize) -> Result<Post> {
+    // Feeds that are written by hand have HTML's entities and bare ampersands, which XML forbids.
+    let mend = |found: &Captures| match &found[0] {
+        kept if kept.starts_with("<!") => kept.to_owned(),
+        entity => html_escape::encode_safe(&html_escape::decode_html_entities(entity)).into_owned(),
+    };
+    let source = pattern(r"(?s)<!\[CDATA\[.*?\]\]>|&(?:#?\w+;)?").replace_all(source, mend);
     let xml =
-        parse_xml(source).map_err(|_| Cause::UnsupportedFormat.with("XML that is damaged"))?;
+        parse_xml(&source).map_err(|_| Cause::UnsupportedFormat.with("XML that is damaged"))?;
     let Some(channel) = named(xml.root(), "channel").next() else {
         bail!(Cause::UnsupportedFormat.with("XML that is no podcast feed"));
     };

@@ -32,7 +32,10 @@ impl Kind {
     pub fn of(declared: Option<&Mime>, name: &str) -> Result<Option<Self>, Failure> {
         // Servers call any file that they do not know plain text or a stream of bytes.
         let declared = declared
-            .filter(|kind| !["plain", "octet-stream"].contains(&kind.subtype().as_str()))
+            .filter(|kind| {
+                !["plain", "octet-stream", "download", "x-download", "force-download", "binary"]
+                    .contains(&kind.subtype().as_str())
+            })
             .cloned();
         let extension =
             Path::new(name).extension().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -46,7 +49,7 @@ impl Kind {
             (_, "html" | "xhtml") => Self::Html,
             (_, "markdown" | "x-markdown") => Self::Markdown,
             (_, "vtt" | "x-subrip" | "srt" | "json") => Self::Subtitles,
-            (_, "pdf") => Self::Pdf,
+            (_, "pdf" | "x-pdf") => Self::Pdf,
             (_, "epub" | "vnd.openxmlformats-officedocument.wordprocessingml.document") => {
                 Self::Archive
             }
@@ -54,7 +57,8 @@ impl Kind {
             (mime::IMAGE, subtype) if subtype != "svg" => Self::Picture,
             (mime::TEXT, _) => Self::Text,
             (mime::AUDIO | mime::VIDEO, _) | (_, "ogg" | "mp4") => Self::Recording,
-            (_, "octet-stream") => return Ok(None),
+            // The name of the script that serves a download.
+            (_, "octet-stream" | "x-httpd-php") => return Ok(None),
             _ => {
                 return Err(Cause::UnsupportedFormat.with(if extension.is_empty() {
                     kind.essence_str()
@@ -75,20 +79,27 @@ impl Kind {
         }
     }
 
-    /// For a file whose name says nothing.
-    pub fn of_contents(path: &Path) -> Result<Self> {
+    /// `named` is what its name or its server says, which an unmistakable opening overrules.
+    pub fn of_file(path: &Path, named: Result<Option<Self>, Failure>) -> Result<Self> {
         let mut opening = Vec::new();
         File::open(path)?.take(4096).read_to_end(&mut opening)?;
-        Ok(
-            match infer::get(&opening)
-                .and_then(|found| Self::of(found.mime_type().parse().ok().as_ref(), "").ok()?)
-            {
-                Some(kind) => kind,
-                None if opening.starts_with(b"PK") => Self::Archive,
-                None if is_binary(&text::decode(&opening)) => Self::Recording,
-                None => Self::Text,
-            },
-        )
+        let text = text::decode(&opening);
+        Ok(match named {
+            _ if opening.starts_with(b"%PDF-") => Self::Pdf,
+            _ if opening.starts_with(b"PK\x03\x04") => Self::Archive,
+            _ if text.starts_with("WEBVTT") => Self::Subtitles,
+            Ok(Some(kind)) => kind,
+            Err(unsupported) => bail!(unsupported),
+            Ok(None) if !is_binary(&text) => {
+                if infer::text::is_html(&opening) {
+                    Self::Html
+                } else {
+                    Self::Text
+                }
+            }
+            Ok(None) if infer::is_image(&opening) => Self::Picture,
+            Ok(None) => Self::Recording,
+        })
     }
 }
 
@@ -102,7 +113,7 @@ impl Extractor {
             return Err(unreadable(&"not a regular file").into());
         }
         let mut file = File::open(path).map_err(|error| unreadable(&error.kind()))?;
-        let kind = Kind::of(None, name)?.map_or_else(|| Kind::of_contents(path), Ok)?;
+        let kind = Kind::of_file(path, Kind::of(None, name))?;
         kind.limit(&self.config).check(found.len())?;
         let digest = tokio::task::spawn_blocking(move || {
             let (mut digest, mut block) = (Sha256::new(), vec![0; 1 << 16]);
@@ -158,10 +169,10 @@ fn read_text(kind: Kind, bytes: &[u8], name: &str, about: Document) -> Result<Do
         _ if contents.is_empty() => Err(unreadable("it is empty")),
         Kind::Html => match platforms::recognise(&contents) {
             Some(post) => Ok(post?.without_media()),
-            None => match article::parse(&contents, about)? {
-                page if page.is_block_notice => bail!(Cause::Blocked.with(name)),
-                page => Ok(page.document),
-            },
+            None => {
+                let page = article::parse(&contents, about)?;
+                page.notice.map_or(Ok(page.document), |cause| Err(cause.with(name).into()))
+            }
         },
         Kind::Feed => {
             bail!(Cause::UnsupportedFormat.with("XML; for a podcast, send its feed's link"))

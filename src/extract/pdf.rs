@@ -109,7 +109,11 @@ fn reflow(page: &str) -> String {
     let full = widths.get(widths.len() * 3 / 4).copied().unwrap_or_default().max(30);
     let mut text = String::new();
     for line in page.lines() {
-        chinese::append(&mut text, line.trim());
+        if text.ends_with('-') {
+            text.push_str(line.trim())
+        } else {
+            chinese::append(&mut text, line.trim())
+        }
         if width(line) * 10 < full * 8 {
             text.push('\n');
         }

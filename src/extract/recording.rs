@@ -17,17 +17,21 @@ use crate::{
 
 /// Real containers only. ffmpeg also reads playlists, which can name other files on this machine.
 const CONTAINERS: &str =
-    "mov,matroska,ogg,mp3,wav,w64,flac,aac,ac3,aiff,amr,ape,asf,avi,caf,flv,mpeg,mpegts,wv";
+    "mov,matroska,ogg,mp3,wav,w64,flac,aac,ac3,aiff,au,amr,ape,asf,avi,caf,flv,mpeg,mpegts,wv";
 
 #[derive(Deserialize)]
 struct Probe {
     format: Container,
     streams: Vec<Stream>,
+    /// Whether the duration is only worked out from the bit rate, which may vary.
+    #[serde(skip)]
+    is_estimate: bool,
 }
 
 #[derive(Deserialize)]
 struct Container {
     duration: Option<String>,
+    start_time: Option<String>,
     #[serde(default)]
     tags: HashMap<String, String>,
 }
@@ -76,18 +80,14 @@ impl Extractor {
         progress: &Progress,
     ) -> Result<Document> {
         let duration = probe.format.duration.as_ref().and_then(|seconds| seconds.parse().ok());
-        self.config.check_duration(duration.unwrap_or_default())?;
         let mut about = Document { duration, ..about };
         if !probe.streams.iter().any(|stream| stream.codec_type.as_deref() == Some("audio")) {
             return Ok(with_transcript(about, Origin::Speech, Vec::new()));
         }
 
-        if let Some(duration) = duration {
-            about.details.partial = about
-                .details
-                .partial
-                .or(self.check_whole(path, probe, duration, &about.title, progress).await?);
-        }
+        self.measure(path, probe, &mut about, progress).await?;
+        let duration = about.duration;
+        self.config.check_duration(duration.unwrap_or_default())?;
 
         let recogniser = self.speech.recogniser(progress).await?;
         let mut command = self.ffmpeg("ffmpeg", path, progress).await?;
@@ -123,14 +123,14 @@ impl Extractor {
     }
 
     /// Reads the packets without decoding them, to refuse a broken file before minutes are spent.
-    async fn check_whole(
+    /// Sets the duration to the true one.
+    async fn measure(
         &self,
         path: &Path,
         probe: &Probe,
-        stated: f64,
-        name: &str,
+        about: &mut Document,
         progress: &Progress,
-    ) -> Result<Option<Gap>> {
+    ) -> Result<()> {
         let mut command = self.ffmpeg("ffmpeg", path, progress).await?;
         command.args(["-map", "0:a:0", "-c", "copy", "-progress", "-", "-f", "null", "/dev/null"]);
         let (report, exit) = Running::start(&mut command)?.output().await?;
@@ -140,31 +140,45 @@ impl Extractor {
             .rev()
             .find_map(|line| line.strip_prefix("out_time_us=")?.parse::<f64>().ok());
         let reached = reached.unwrap_or_default() / 1e6;
-        let is_short = reached < stated * 0.95 - 1.0;
+        let Some(stated) = about.duration.filter(|_| !probe.is_estimate) else {
+            about.duration = Some(reached).filter(|reached| *reached > 0.0);
+            return Ok(());
+        };
+        // Some containers count their duration from zero, wherever their times start.
+        let start =
+            probe.format.start_time.as_ref().and_then(|start| start.parse().ok()).unwrap_or(0.0);
+        let is_short = reached < (stated - start) * 0.95 - 1.0;
         if is_short && !exit.stderr.is_empty() {
             bail!(Cause::UnreadableFile.with(format!(
-                "{name}: it is cut off at {} of {}",
+                "{}: it is cut off at {} of {}",
+                about.title,
                 clock(reached),
                 clock(stated)
             )));
         }
         // A video's sound may rightly end before its picture does.
-        Ok((is_short && probe.streams.len() == 1).then_some(Gap::CutOff))
+        if is_short && probe.streams.len() == 1 {
+            about.details.partial.get_or_insert(Gap::CutOff);
+        }
+        Ok(())
     }
 
     async fn probe(&self, path: &Path, name: &str, progress: &Progress) -> Result<Probe> {
         let mut command = self.ffmpeg("ffprobe", path, progress).await?;
         command.args([
+            "-v",
+            "warning",
             "-of",
             "json",
             "-show_entries",
-            "format=duration:format_tags:stream=codec_type",
+            "format=duration,start_time:format_tags:stream=codec_type",
         ]);
-        let (output, _) = Running::start(&mut command)?.output().await?;
+        let (output, exit) = Running::start(&mut command)?.output().await?;
         let not_media = |_| {
             Cause::UnreadableFile.with(format!("{name}: it is damaged, or is not audio or video"))
         };
-        Ok(serde_json::from_slice(&output).map_err(not_media)?)
+        let probe: Probe = serde_json::from_slice(&output).map_err(not_media)?;
+        Ok(Probe { is_estimate: exit.stderr.contains("Estimating duration"), ..probe })
     }
 
     async fn ffmpeg(&self, program: &str, input: &Path, progress: &Progress) -> Result<Command> {

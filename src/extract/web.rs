@@ -15,8 +15,11 @@ use crate::{
     domain::{Cause, Document, Gap, LibraryId, Progress, Stage},
     net::{self, Cookies},
     process::Scratch,
-    text::{self, sites},
+    text::{self, analysis::word_count, sites},
 };
+
+/// A page with this many words beside a player that does not work is still an article.
+const WORDS_WORTH_KEEPING: usize = 40;
 
 pub struct Destination {
     visit: Visit,
@@ -156,7 +159,7 @@ impl Extractor {
             progress.advance(Stage::Downloading, subject, done, total)
         })
         .await?;
-        let kind = kind.map_or_else(|| Kind::of_contents(&path), Ok)?;
+        let kind = Kind::of_file(&path, Ok(kind))?;
         kind.limit(&self.config).check(std::fs::metadata(&path)?.len())?;
         match (about, kind) {
             (Some(about), Kind::Recording) => self.read_recording(&path, about, progress).await,
@@ -183,9 +186,9 @@ impl Extractor {
         };
         let body = visit.body(response).await?;
         let page = tokio::task::spawn_blocking(move || article::parse(&body, about)).await??;
-        let document = Document { url: None, ..page.document };
-        if page.is_block_notice {
-            bail!(Cause::Blocked.with(host));
+        let mut document = Document { url: None, ..page.document };
+        if let Some(cause) = page.notice {
+            bail!(cause.with(host));
         }
         if !page.is_mainly_media {
             return Ok(document);
@@ -195,6 +198,13 @@ impl Extractor {
             Err(error)
                 if matches!(Cause::of(&error), Cause::UnsupportedFormat | Cause::Collection) =>
             {
+                Ok(document)
+            }
+            Err(error)
+                if matches!(Cause::of(&error), Cause::VideoGone | Cause::Extraction)
+                    && word_count(&document.text) >= WORDS_WORTH_KEEPING =>
+            {
+                document.details.partial = Some(Gap::Recording);
                 Ok(document)
             }
             result => result,

@@ -127,7 +127,7 @@ impl Ingest {
         progress: &Progress,
     ) -> Result<Saved> {
         let item = self.store.item(filing.library, id).await?;
-        match item.url.as_ref().filter(|_| item.is_incomplete()) {
+        match item.url.as_ref().filter(|_| item.is_replaceable()) {
             Some(url) => {
                 self.save(
                     &Source::Link(url.parse()?),

@@ -18,6 +18,8 @@ pub mod transcript;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 
+use unicode_normalization::UnicodeNormalization;
+
 /// For patterns that are written in the source.
 pub fn pattern(source: &str) -> regex::Regex {
     regex::Regex::new(source).expect("a valid pattern")
@@ -80,7 +82,7 @@ pub fn language_of(text: &str) -> Option<String> {
     // A few words in Latin letters could be any language. The other scripts speak for themselves.
     let is_clear =
         |guess: &whatlang::Info| guess.is_reliable() || guess.script() != whatlang::Script::Latin;
-    let code = match whatlang::detect(opening).filter(is_clear)?.lang() {
+    let code = match whatlang::detect(&opening.nfc().collect::<String>()).filter(is_clear)?.lang() {
         Eng => "en",
         Cmn => "zh",
         Jpn => "ja",

@@ -186,8 +186,8 @@ async fn a_file_completes_an_item_from_the_command_line() {
     let link = status(&site, "/a", StatusCode::FORBIDDEN);
     assert_eq!(krawl.rows(&["save", &link]).await[0]["id"], 1);
     assert_eq!(krawl.errors(&["retry"]).await, ["blocked"]);
-    krawl.write("bread.txt", "Feed the starter.");
+    krawl.write("bread.txt", "Feed the starter. ".repeat(60));
     assert_eq!(krawl.row(&["save", "--into", "1", "bread.txt"]).await["url"], link);
     assert_eq!(krawl.errors(&["save", "--into", "1", "bread.txt"]).await, ["invalid_input"]);
-    assert_eq!(krawl.titles(&["starter"]).await, [["bread"]]);
+    assert_eq!(krawl.titles(&["starter"]).await[0][0], "bread");
 }

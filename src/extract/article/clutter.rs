@@ -30,8 +30,8 @@ static NOTICE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?ix) ^\W*(?: advert(?:isement)? | sponsored | comments | share\ this.* | (?:story\ )?continues?\ (?:reading\ )?below | you\ (?:may|might)\ also\ like
             | related(?:\ \w+)? | read\ (?:more|next) | 广告 | 分享 | 收藏 | 编辑 | 播报 | 目[录次] | 相关(?:阅读|推荐|文章) | 推荐阅读 | 展开.{0,4}全文 )\W*$
         | ^\W*(?: related | read\ (?:more|also|next) | see\ also | (?:photo|image)(?:\ credit)? )\s*[:：]
-        | ^(?:last\ )?(?:updated|published|posted)\b.{0,60}[0-9].{0,30}$
-        | ^(?:subscribe|sign\ up)\ (?:to|for)\b | \bsubscribe\ to\b.*\bnewsletter | all\ rights\ reserved | ^(?:copyright\s*)?©
+        | ^(?:last\ )?(?:updated|published|posted)\b.{0,60}[0-9](?:.{0,30}[^.]|.{0,5}[ap]\.m\.)?$
+        | \b(?:subscribe|sign\ up)\ (?:to|for)\b.*\bnewsletter | all\ rights\ reserved | ^(?:copyright\s*)?©
         | ^\W*(?:责任编辑|责编|编辑|原标题|来源|关键[字词]|免责声明|版权声明)\s*[:：] | 未经.{0,8}(?:授权|许可).{0,6}转载",
     )
 });
@@ -44,6 +44,21 @@ pub fn remove_from_page(page: &Document) -> bool {
     for hidden in page.select("body [style*=hidden]").nodes() {
         if prose_bytes(hidden) * 2 > all_prose {
             hidden.remove_attr("style");
+        }
+    }
+    // A section that is named after its heading may be about anything, even "related work".
+    for section in page.select("section[id], div[id]").nodes() {
+        let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
+        let heading = section
+            .element_children()
+            .into_iter()
+            .take(2)
+            .find(|child| child.is("h1, h2, h3, h4, h5, h6"));
+        if heading
+            .is_some_and(|heading| letters(&heading.text()) == letters(&section.attr_or("id", "")))
+            && section.is(":has(p, pre, table)")
+        {
+            section.remove_attr("id");
         }
     }
     let is_declared = narrow(page) == Some(DECLARED_BODY);
@@ -86,7 +101,8 @@ fn narrow(page: &Document) -> Option<&'static str> {
         let found = page.select(declared);
         let outermost: Vec<&NodeRef> = (found.nodes().iter())
             .filter(|node| {
-                !node.ancestors_it(None).any(|above| above.is(declared)) && prose_bytes(node) > 0
+                !node.ancestors_it(None).any(|above| above.is(declared))
+                    && (prose_bytes(node) > 0 || node.is(":has(table)"))
             })
             .collect();
         if let [article] = outermost[..]

@@ -1,11 +1,13 @@
 //! Finds the article in a web page, and notices pages that are something else.
 
 mod clutter;
+mod notice;
 
 use std::sync::LazyLock;
 
 use anyhow::{Result, bail};
 use dom_smoothie::{Readability, ReadabilityError};
+use notice::Signs;
 use regex::Regex;
 
 use super::html;
@@ -17,23 +19,11 @@ use crate::{
 const MAX_ELEMENTS: usize = 200_000;
 /// A page with fewer words than this around a player is there for the player.
 const CAPTION_WORDS: usize = 300;
-const NOTICE_WORDS: usize = 120;
 
 /// A muted video that plays by itself is decoration.
 const PLAYERS: &str = "video:not([muted][autoplay]), audio, meta[property^='og:video'], meta[property^='og:audio'], \
     iframe[src*='youtube.com/embed'], iframe[src*='player.bilibili.com'], iframe[src*='player.vimeo.com']";
 const DECLARED_MEDIA: &str = "video track, meta[property='og:type'][content^='video'], meta[property='og:type'][content^='music']";
-
-static BLOCK_NOTICE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?ix) verify(?:ing)?\ (?:that\ )?you\ are\ (?:a\ )?human | (?:are\ you|not)\ a\ robot | checking\ (?:your\ browser|if\ the\ site)
-        | just\ a\ moment(?:\.\.\.|…) | attention\ required | unusual\ traffic | you\ have\ been\ blocked | press\ (?:&|and)\ hold
-        | (?:enable|turn\ on)\ (?:javascript|js|cookies) | (?:log|sign)\ ?in\ to\ (?:continue|view|read|see) | access\ denied
-        | complete\ the\ (?:captcha|security\ check) | accept\ (?:all\ )?cookies | we\ use\ cookies | before\ you\ continue\ to
-        | 环境异常 | 完成验证 | [安身]\S验证 | 人机验证 | 滑块 | 验证码 | 请先?登录 | 登录后(?:查看|继续) | 访问(?:受限|异常|过于频繁)
-        | 已被发布者删除 | 无法查看",
-    )
-});
 
 static PAYWALL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -46,8 +36,8 @@ static PAYWALL: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Page {
     pub document: Document,
     pub is_mainly_media: bool,
-    /// A verification, login or removal notice where the article should be.
-    pub is_block_notice: bool,
+    /// Why there is a notice where the article should be.
+    pub notice: Option<Cause>,
 }
 
 /// `about` has the address, and the title to use if the page has none.
@@ -60,7 +50,7 @@ pub fn parse(source: &str, about: Document) -> Result<Page> {
     }
     let has_player = reader.doc.select(PLAYERS).exists();
     let declares_media = reader.doc.select(DECLARED_MEDIA).exists();
-    let asks_for_password = reader.doc.select("input[type=password]").exists();
+    let signs = Signs::of(&reader.doc);
     let metadata = reader.get_article_metadata(reader.parse_json_ld());
     let byline =
         reader.doc.select_single("[rel=author], [itemprop=author], .byline, .author").text();
@@ -82,12 +72,9 @@ pub fn parse(source: &str, about: Document) -> Result<Page> {
 
     let words = word_count(&body);
     let is_mainly_media = has_player && (declares_media || words < CAPTION_WORDS);
-    // A banner beside a short article is not a notice, but one on a page with no article is.
-    let is_block_notice = !has_player
-        && words < NOTICE_WORDS
-        && (BLOCK_NOTICE.is_match(&format!("{}\n{body}", metadata.title))
-            || (words < NOTICE_WORDS / 4
-                && (asks_for_password || (words == 0 && BLOCK_NOTICE.is_match(&everything)))));
+    let notice = signs
+        .notice(&metadata.title, &body, &everything)
+        .filter(|_| !has_player || signs.asks_to_log_in(&metadata.title));
     let ending = &body[body.floor_char_boundary(body.len().saturating_sub(400))..];
     let details = Details {
         published: metadata.published_time.and_then(|time| time.get(..10)?.parse().ok()),
@@ -102,7 +89,7 @@ pub fn parse(source: &str, about: Document) -> Result<Page> {
     let title = if metadata.title.trim().is_empty() { about.title } else { metadata.title };
     let author = metadata.byline.or(byline);
     let document = Document { title, author, origin, text, markdown, details, ..about };
-    Ok(Page { document, is_mainly_media, is_block_notice })
+    Ok(Page { document, is_mainly_media, notice })
 }
 
 #[cfg(test)]
@@ -118,24 +105,47 @@ mod tests {
     }
 
     #[test]
-    fn a_notice_is_not_an_article_but_an_article_may_quote_one() {
-        let notice = "<p>Please verify you are human.</p>";
-        assert!(page(notice).is_block_notice);
-        assert!(
-            !page(&format!("{notice}<p>{}</p>", "That is what such pages say. ".repeat(40)))
-                .is_block_notice
-        );
+    fn a_notice_is_not_an_article() {
+        for wall in [
+            "<article><p>Please verify you are human.</p></article>",
+            "<h1>Making sure you're not a bot!</h1><p>Loading…</p>",
+            "<p>The requested URL was rejected. Please consult with your administrator.</p>",
+            "<p>One more step</p><div class=g-recaptcha></div>",
+            "<form><h1>Welcome back</h1><input name=user><input type=password></form>",
+            "<div><p>We value your privacy, and so do our partners.</p><button>Accept all</button></div>",
+            "<dialog open>请完成安全验证</dialog>",
+            "<p>您的访问频率过高，请稍后再试。</p>",
+        ] {
+            assert_eq!(page(wall).notice, Some(Cause::Blocked), "{wall}");
+        }
+        assert_eq!(page("<h1>404</h1><p>Page not found.</p>").notice, Some(Cause::DeadLink));
     }
 
     #[test]
-    fn login_and_cookie_walls_are_notices_and_a_paywall_is_a_preview() {
-        for wall in [
-            "<form><h1>Welcome back</h1><input name=user><input type=password></form>",
-            "<div><p>We use cookies to improve this site.</p><button>Accept</button></div>",
-            "<dialog open>请完成安全验证</dialog>",
+    fn an_article_may_speak_of_notices_or_have_a_login_box() {
+        for article in [
+            "<article><h1>调色</h1><p>把色温滑块向左拖，画面就会变冷。不要把验证码告诉任何人。</p></article>".into(),
+            "<article><h1>Buckets</h1><p>Access Denied means that the policy is wrong.</p></article>".into(),
+            "<p>Feed the starter twice a day, and keep the jar somewhere warm.</p><nav><input type=password></nav>".into(),
+            format!("<p>Please verify you are human.</p><p>{}</p>", "That is what such pages say. ".repeat(40)),
         ] {
-            assert!(page(wall).is_block_notice, "{wall}");
+            assert_eq!(page(&article).notice, None, "{article}");
         }
+    }
+
+    #[test]
+    fn sections_and_sentences_that_sound_like_clutter_stay() {
+        let prose = format!("<p>{}</p>", "Light shapes a face, in many ways. ".repeat(20));
+        let lines = [
+            "Published in 1859, the book changed biology.",
+            "Sign up for an account and copy the key.",
+        ];
+        let text = page(&format!("{prose}<section id=related-work><h2>Related work</h2><p>{}</p></section><p>{}</p>{prose}", lines[0], lines[1])).document.text;
+        assert!(lines.iter().all(|line| text.contains(line)), "{text}");
+    }
+
+    #[test]
+    fn a_paywall_makes_a_preview() {
         let opening = format!(
             "<p>{}</p><p>This post is for paid subscribers</p>",
             "Light shapes a face. ".repeat(40)

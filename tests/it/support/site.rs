@@ -137,7 +137,7 @@ impl Site {
         self.file(
             path,
             "application/rss+xml",
-            format!("<rss xmlns:p='p'><channel><title>The Show</title>{episodes}</channel></rss>"),
+            format!("<rss xmlns:p='p'><channel><title>The&nbsp;Show</title><link>?a&b</link>{episodes}</channel></rss>"),
         )
     }
 
