@@ -76,6 +76,7 @@ pub fn remove_from_page(page: &Document) -> bool {
         };
         if is_clutter
             && !is_in(node, &["pre", "code"])
+            && !is_part_of_text(node)
             && is_minor()
             && !node.is(":has(h1), h1, h2, h3")
         {
@@ -118,6 +119,20 @@ fn narrow(page: &Document) -> Option<&'static str> {
         }
     }
     None
+}
+
+/// A row named "player" or a phrase named "date" is content, and its loss would change the meaning.
+fn is_part_of_text(node: &NodeRef) -> bool {
+    let is_among_words = || {
+        let siblings =
+            node.parent().filter(|parent| parent.is("p, li")).map(|parent| parent.children());
+        siblings
+            .iter()
+            .flatten()
+            .any(|sibling| sibling.is_text() && !sibling.text().trim().is_empty())
+    };
+    node.is("tr, td, th, td > a, td > span")
+        || (node.is("a, span, time, em, strong") && is_among_words())
 }
 
 fn is_beside_headline(article: &NodeRef) -> bool {

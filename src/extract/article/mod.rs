@@ -158,12 +158,12 @@ mod tests {
         let prose = format!("<p>{}</p>", "Light shapes a face, in many ways. ".repeat(20));
         let document = page(&format!(
             "<article>{prose}<h2>Kit</h2><ul><li>A lamp</li></ul><div class=related-posts>More to read</div>
-             <table><tr><th>Stop</th><th>Light</th></tr><tr><td>2</td><td>Much</td></tr></table>
+             <table><tr><th>Stop</th><th>Light</th></tr><tr class=player-1><td>2</td><td>Much</td></tr></table>
              <pre><code>if dark {{\n  lamp()\n}}</code></pre><p>Advertisement</p>{prose}</article>"
         ))
         .document;
         let markdown = document.markdown.unwrap();
-        for kept in ["## Kit", "- A lamp", "| Stop | Light |", "```\nif dark {\n  lamp()"] {
+        for kept in ["## Kit", "- A lamp", "| 2 | Much |", "```\nif dark {\n  lamp()"] {
             assert!(markdown.contains(kept), "{kept} is not in {markdown}");
         }
         assert!(
