@@ -39,6 +39,13 @@ struct Container {
 #[derive(Deserialize)]
 struct Stream {
     codec_type: Option<String>,
+    duration: Option<String>,
+}
+
+impl Probe {
+    fn sound(&self) -> Option<&Stream> {
+        self.streams.iter().find(|stream| stream.codec_type.as_deref() == Some("audio"))
+    }
 }
 
 impl Extractor {
@@ -81,7 +88,7 @@ impl Extractor {
     ) -> Result<Document> {
         let duration = probe.format.duration.as_ref().and_then(|seconds| seconds.parse().ok());
         let mut about = Document { duration, ..about };
-        if !probe.streams.iter().any(|stream| stream.codec_type.as_deref() == Some("audio")) {
+        if probe.sound().is_none() {
             return Ok(with_transcript(about, Origin::Speech, Vec::new()));
         }
 
@@ -147,8 +154,12 @@ impl Extractor {
         // Some containers count their duration from zero, wherever their times start.
         let start =
             probe.format.start_time.as_ref().and_then(|start| start.parse().ok()).unwrap_or(0.0);
-        let is_short = reached < (stated - start) * 0.95 - 1.0;
-        if is_short && !exit.stderr.is_empty() {
+        // A video's sound may rightly end before its picture does, so its own length is the measure.
+        let own: Option<f64> =
+            probe.sound().and_then(|sound| sound.duration.as_ref()?.parse().ok());
+        let is_short = reached < own.unwrap_or(stated - start) * 0.95 - 1.0;
+        let is_sound_only = probe.streams.len() == 1;
+        if is_short && (!exit.stderr.is_empty() || (own.is_some() && !is_sound_only)) {
             bail!(Cause::UnreadableFile.with(format!(
                 "{}: it is cut off at {} of {}",
                 about.title,
@@ -156,8 +167,7 @@ impl Extractor {
                 clock(stated)
             )));
         }
-        // A video's sound may rightly end before its picture does.
-        if is_short && probe.streams.len() == 1 {
+        if is_short && is_sound_only {
             about.details.partial.get_or_insert(Gap::CutOff);
         }
         Ok(())
@@ -171,7 +181,7 @@ impl Extractor {
             "-of",
             "json",
             "-show_entries",
-            "format=duration,start_time:format_tags:stream=codec_type",
+            "format=duration,start_time:format_tags:stream=codec_type,duration",
         ]);
         let (output, exit) = Running::start(&mut command)?.output().await?;
         let not_media = |_| {
