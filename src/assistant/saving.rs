@@ -36,15 +36,12 @@ impl Assistant {
                 self.store.item(asker.library, id).await.ok().filter(|item| item.is_incomplete());
             let words = word_count(&links::remove(&message.words));
             let is_question = matches!(intent::read(&message.words, false), Intent::Ask(_));
-            let has_failed = item.as_ref().is_some_and(|item| item.failure.is_some());
-            // An item that has some text can be asked about, so more is needed to replace it.
-            let is_text = if has_failed {
-                words >= PASTED_WORDS
-                    || (words >= REMARK_WORDS && !is_question && message.links.is_empty())
-            } else {
-                item.as_ref().is_some_and(|item| words >= PASTED_WORDS.max(item.words as usize))
-                    && !message.words.trim_end().ends_with(['?', '？'])
-            };
+            let is_text = item.as_ref().is_some_and(|item| match item.failure {
+                Some(_) if !is_question && message.links.is_empty() => words >= REMARK_WORDS,
+                Some(_) => words >= PASTED_WORDS,
+                // An item that has some text can be asked about, so more is needed to replace it.
+                None => words >= PASTED_WORDS * if is_question { 5 } else { 1 },
+            });
             match (item, file.clone()) {
                 (Some(_), Some(file)) => return Ok((vec![file], Some(id))),
                 (Some(_), None) if is_text => {

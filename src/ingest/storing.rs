@@ -6,7 +6,7 @@ use url::Url;
 
 use super::{Filing, Ingest, extract_summary, has_content};
 use crate::{
-    domain::{Cause, Details, Document, Failure, Item, ItemId, Progress, Source},
+    domain::{Cause, Details, Document, Failure, Item, ItemId, Origin, Progress, Source},
     process,
     store::{Known, NewItem, queue::Job},
     text::{analysis, one_line, sites},
@@ -155,8 +155,11 @@ fn placeholder(link: &Url) -> Document {
 
 /// The new text, under the link that the item has, and the title if a site or a person gave one.
 fn completing(before: &Item, document: Document, is_its_link: bool) -> Result<Document> {
-    if before.failure.is_none() && !has_content(&document) {
-        bail!(Cause::InvalidInput.with("no text was found in it, so the item is unchanged"));
+    // A voice note in reply to a card must not replace the article.
+    let has_less = analysis::word_count(&document.text) < before.words as usize
+        && before.origin != Origin::Description;
+    if before.failure.is_none() && (has_less || !has_content(&document)) {
+        bail!(Cause::InvalidInput.with("it has less text than the item, which is unchanged"));
     }
     let link = before.url.as_ref().and_then(|url| url.parse().ok());
     let is_untitled = link.is_some_and(|link| placeholder(&link).title == before.title);

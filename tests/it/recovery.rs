@@ -190,4 +190,10 @@ async fn a_file_completes_an_item_from_the_command_line() {
     assert_eq!(krawl.row(&["save", "--into", "1", "bread.txt"]).await["url"], link);
     assert_eq!(krawl.errors(&["save", "--into", "1", "bread.txt"]).await, ["invalid_input"]);
     assert_eq!(krawl.titles(&["starter"]).await[0][0], "bread");
+
+    let preview = site.article("/b", "Cake", "Whisk the eggs. This post is for paid subscribers");
+    assert_eq!(krawl.row(&["save", &preview]).await["partial"], "preview");
+    krawl.write("remark.txt", "Nice one.");
+    assert_eq!(krawl.errors(&["save", "--into", "2", "remark.txt"]).await, ["invalid_input"]);
+    assert_eq!(krawl.row(&["save", "--into", "2", "bread.txt"]).await["partial"], json!(null));
 }
