@@ -153,20 +153,36 @@ impl Search {
             ids.extend(self.store.near_phrase(scope, &phrase, &analysis::terms(&phrase)).await?);
         }
         let candidates = self.store.candidates(scope.library, &ids, probe).await?;
-        Ok(ranking::score(candidates, topic, aim, &bm25, probe.map(|probe| probe.space)))
+        let mut ranked =
+            ranking::score(candidates, topic, aim, &bm25, probe.map(|probe| probe.space));
+        if probe.is_none() {
+            return Ok(ranked);
+        }
+        for hit in ranking::near_misses(&mut ranked, topic) {
+            let closest = self.sentence_closeness(hit, topic).await.into_iter().fold(0.0, f64::max);
+            hit.is_relevant = ranking::answers_in_other_language(closest, &bm25);
+        }
+        Ok(ranked)
+    }
+
+    /// How close in meaning each sentence is to `matter`. Empty if that cannot be told now.
+    async fn sentence_closeness(&self, hit: &Hit, matter: &str) -> Vec<f64> {
+        let texts: Vec<&str> = [matter].into_iter().chain(hit.passage.sentence_texts()).collect();
+        let Some((space, vectors)) = self.meaning.try_vectors(&texts).await else {
+            return Vec::new();
+        };
+        vectors[1..].iter().map(|sentence| closeness(space, sentence.cosine(&vectors[0]))).collect()
     }
 
     /// Cites the sentence of `hit` that says `matter`, in the same words or in any others.
     pub async fn cite(&self, hit: &Hit, matter: &str) -> Citation {
         let mut scores = citation::overlaps(&hit.passage, matter);
         let is_clear = scores.len() < 2 || scores.iter().any(|score| *score >= CLEAR_OVERLAP);
-        let texts: Vec<&str> = [matter].into_iter().chain(hit.passage.sentence_texts()).collect();
-        if !is_clear
-            && !matter.trim().is_empty()
-            && let Some((space, vectors)) = self.meaning.try_vectors(&texts).await
-        {
-            for (score, sentence) in scores.iter_mut().zip(&vectors[1..]) {
-                *score += closeness(space, sentence.cosine(&vectors[0]));
+        if !is_clear && !matter.trim().is_empty() {
+            for (score, closeness) in
+                scores.iter_mut().zip(self.sentence_closeness(hit, matter).await)
+            {
+                *score += closeness;
             }
         }
         citation::cite(hit, &scores)

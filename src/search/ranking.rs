@@ -19,6 +19,7 @@ const NEIGHBOUR_SHARE: f64 = 0.25;
 const ITEM_SHARE: f64 = 0.1;
 /// Beside a passage that is much closer in meaning, one is no answer.
 const SHARE_OF_BEST: f64 = 0.55;
+const NEAR_MISSES: usize = 3;
 const SUBJECT_MARGIN: f64 = 0.75;
 /// This far below relevance, a passage that has none of the question's words is not shown at all.
 const PLAUSIBLE_MARGIN: f64 = 0.45;
@@ -92,6 +93,21 @@ pub fn score(
     }
     add_context(&mut ranked);
     ranked
+}
+
+/// If there is no answer, the best few passages in the other language. One sentence of theirs may
+/// be the answer, drowned by the rest and with no shared word to lift it.
+pub fn near_misses<'a>(ranked: &'a mut [Ranked], topic: &str) -> Vec<&'a mut Hit> {
+    if ranked.iter().any(|each| each.hit.is_relevant) {
+        return Vec::new();
+    }
+    ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let best = ranked.iter_mut().take(NEAR_MISSES).map(|each| &mut each.hit);
+    best.filter(|hit| is_chinese(&hit.passage.text) != topic.contains(is_han)).collect()
+}
+
+pub fn answers_in_other_language(closeness: f64, bm25: &Bm25) -> bool {
+    closeness * OTHER_LANGUAGE_WEIGHT >= relevant_from(bm25.size.in_scope)
 }
 
 /// An answer is often beside the passage that names its subject, or elsewhere in that item.

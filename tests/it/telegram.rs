@@ -117,6 +117,7 @@ async fn with_no_model_the_passages_are_the_answer() {
     );
     let answer = telegram.say(1, "when do I charge batteries").await;
     assert!(matches!(second(&answer.links()[0]), 33..=34), "{answer:?}");
+    assert_eq!(telegram.say(1, "电池什么时候充电？").await.links(), answer.links());
     assert_eq!(telegram.say(1, "/ask 月球有多重").await.text(), "资料库里没有找到相关内容。");
 }
 
