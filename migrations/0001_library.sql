@@ -4,16 +4,78 @@ CREATE EXTENSION IF NOT EXISTS vector;
 CREATE TABLE installation (id uuid PRIMARY KEY DEFAULT gen_random_uuid());
 INSERT INTO installation DEFAULT VALUES;
 
-CREATE TABLE libraries (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY);
--- Library 1 belongs to the command line and to the first owner.
-INSERT INTO libraries DEFAULT VALUES;
+CREATE TABLE libraries (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    settings jsonb NOT NULL DEFAULT '{}'
+);
 
+-- 'owner' is for whoever used the claim code. The owners in the settings are not recorded.
+CREATE TYPE trust AS ENUM ('guest', 'admitted', 'owner');
+
+-- A person or a group on one platform. Accounts that are linked have one library.
 CREATE TABLE accounts (
     account text PRIMARY KEY,
+    -- A Telegram group's id before it became a supergroup.
+    formerly text UNIQUE,
+    is_group boolean NOT NULL,
+    name text NOT NULL DEFAULT '',
     library_id bigint NOT NULL REFERENCES libraries,
-    -- Became an owner with a claim code, and not through the settings.
-    claimed boolean NOT NULL
+    trust trust NOT NULL,
+    -- Since when it has had that trust. Earlier messages are not caught up.
+    since timestamptz NOT NULL DEFAULT now(),
+    -- A person's private chat with the bot.
+    chat bigint
 );
+CREATE INDEX accounts_by_library ON accounts (library_id);
+
+-- The items that were saved in one place, and so have the same readers.
+CREATE TABLE shelves (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    library_id bigint NOT NULL REFERENCES libraries,
+    account text REFERENCES accounts ON UPDATE CASCADE,
+    -- A Discord channel or private thread.
+    room bigint,
+    -- Whether all of the library's members could read it when that was last asked.
+    is_open boolean NOT NULL DEFAULT true,
+    UNIQUE (account, room)
+);
+CREATE INDEX shelves_by_library ON shelves (library_id);
+
+-- These belong to the command line and to the first owner.
+INSERT INTO libraries DEFAULT VALUES;
+INSERT INTO shelves (library_id) VALUES (1);
+
+-- A one-time code: an invitation, or a link between two accounts.
+CREATE TABLE codes (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    hash bytea NOT NULL UNIQUE,
+    -- For a link: the side that asked for the code, and the side that entered it.
+    offerer jsonb,
+    taker jsonb,
+    is_confirmed_by_taker boolean NOT NULL DEFAULT false,
+    expires_at timestamptz NOT NULL
+);
+
+CREATE TABLE usage (
+    shelf_id bigint NOT NULL REFERENCES shelves,
+    -- By the library's clock.
+    day date NOT NULL,
+    tokens bigint NOT NULL,
+    audio_seconds bigint NOT NULL,
+    PRIMARY KEY (shelf_id, day)
+);
+
+CREATE TABLE digests (
+    conversation text PRIMARY KEY,
+    shelf_id bigint NOT NULL REFERENCES shelves,
+    schedule jsonb NOT NULL,
+    -- The request that set it, which says where it goes.
+    inbound jsonb NOT NULL,
+    sent_at timestamptz NOT NULL DEFAULT now()
+);
+
+-- For a platform that does not keep a bot's events for it: up to when they have all been taken.
+CREATE TABLE cursors (bot text PRIMARY KEY, heard_until timestamptz NOT NULL);
 
 -- An embedding model, and the cosines that it gives unrelated and related texts.
 CREATE TABLE spaces (
@@ -31,7 +93,7 @@ CREATE TYPE origin AS ENUM (
 
 CREATE TABLE items (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    library_id bigint NOT NULL REFERENCES libraries,
+    shelf_id bigint NOT NULL REFERENCES shelves,
     -- The turn that saved it, so that a turn run again does not call its own work a duplicate.
     turn_id bigint,
     title text NOT NULL,
@@ -57,6 +119,7 @@ CREATE TABLE items (
     summarised_by_model boolean NOT NULL DEFAULT false,
     tagged_by_person boolean NOT NULL DEFAULT false,
     saved_by text,
+    saver text,
     saved_at timestamptz NOT NULL DEFAULT now(),
     -- A deleted item has no passages, and is kept only so that the deletion can be undone.
     deleted_at timestamptz,
@@ -68,26 +131,26 @@ CREATE TABLE items (
     embedded_in integer REFERENCES spaces,
     centre halfvec
 );
-CREATE INDEX items_by_library ON items (library_id, id) INCLUDE (passage_count, term_count);
+CREATE INDEX items_by_shelf ON items (shelf_id, id) INCLUDE (passage_count, term_count);
 CREATE INDEX items_to_cut ON items (id) WHERE NOT is_cut;
 CREATE INDEX items_deleted ON items (deleted_at) WHERE deleted_at IS NOT NULL;
 
 -- Every identity under which an item is known: a short link, its target, a file's contents.
 -- Hashed, because a link can be longer than an index entry.
 CREATE TABLE item_keys (
-    library_id bigint NOT NULL REFERENCES libraries,
+    shelf_id bigint NOT NULL REFERENCES shelves,
     key_hash bytea NOT NULL,
     item_id bigint NOT NULL REFERENCES items ON DELETE CASCADE,
-    PRIMARY KEY (library_id, key_hash)
+    PRIMARY KEY (shelf_id, key_hash)
 );
 CREATE INDEX item_keys_by_item ON item_keys (item_id);
 
 -- Misheard names. They are corrected as an item is read, so its stored text stays the original.
 CREATE TABLE glossary (
-    library_id bigint NOT NULL REFERENCES libraries,
+    shelf_id bigint NOT NULL REFERENCES shelves,
     heard text NOT NULL,
     meant text NOT NULL,
-    PRIMARY KEY (library_id, heard)
+    PRIMARY KEY (shelf_id, heard)
 );
 
 CREATE TYPE part AS ENUM ('text', 'description', 'summary', 'note');
@@ -119,20 +182,20 @@ CREATE TRIGGER passages_added AFTER INSERT ON passages
 CREATE TRIGGER passages_removed AFTER DELETE ON passages
     REFERENCING OLD TABLE AS changed EXECUTE FUNCTION note_index_changes();
 
--- Krawl adds an HNSW index for each library that grows large.
+-- Krawl adds an HNSW index for each shelf that grows large.
 CREATE TABLE vectors (
     passage_id bigint PRIMARY KEY REFERENCES passages ON DELETE CASCADE,
     item_id bigint NOT NULL,
-    library_id bigint NOT NULL,
+    shelf_id bigint NOT NULL,
     space_id integer NOT NULL,
     vector halfvec NOT NULL
 );
-CREATE INDEX vectors_by_item ON vectors (library_id, item_id);
+CREATE INDEX vectors_by_item ON vectors (shelf_id, item_id);
 
 -- A playlist that a person has been asked about.
 CREATE TABLE collections (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    library_id bigint NOT NULL REFERENCES libraries,
+    shelf_id bigint NOT NULL REFERENCES shelves,
     collection jsonb NOT NULL,
     offered_at timestamptz NOT NULL DEFAULT now()
 );
@@ -141,7 +204,12 @@ CREATE TABLE collections (
 CREATE TABLE turns (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     event text NOT NULL UNIQUE,
-    library_id bigint NOT NULL REFERENCES libraries,
+    -- The group or person that it came from, and who sent it.
+    place text NOT NULL,
+    sender text NOT NULL,
+    -- The message, and hashes of its links, so that an edit of it saves only those that are new.
+    message text,
+    links text[] NOT NULL,
     -- Null once it has been answered.
     inbound jsonb,
     -- How far the replies have got, so that a turn run again does not repeat them.
@@ -149,12 +217,14 @@ CREATE TABLE turns (
     progress_message bigint,
     received_at timestamptz NOT NULL DEFAULT now()
 );
+CREATE INDEX turns_by_message ON turns (message);
+CREATE INDEX turns_waiting ON turns (sender) WHERE inbound IS NOT NULL;
 CREATE INDEX turns_answered ON turns (received_at) WHERE inbound IS NULL;
 
 -- The last few questions and answers of each conversation.
 CREATE TABLE exchanges (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    library_id bigint NOT NULL REFERENCES libraries,
+    shelf_id bigint NOT NULL REFERENCES shelves,
     conversation text NOT NULL,
     asked text NOT NULL,
     answered text NOT NULL,
@@ -162,11 +232,11 @@ CREATE TABLE exchanges (
     -- The items that the reply showed or cited, in order.
     mentions jsonb NOT NULL
 );
-CREATE INDEX exchanges_by_conversation ON exchanges (library_id, conversation, id);
+CREATE INDEX exchanges_by_conversation ON exchanges (shelf_id, conversation, id);
 
--- The edit for which a conversation has been asked to send the words.
+-- The edit for which a person in a conversation has been asked to send the words.
 CREATE TABLE prompts (
-    conversation text PRIMARY KEY,
+    asked text PRIMARY KEY,
     item_id bigint NOT NULL REFERENCES items ON DELETE CASCADE,
     field jsonb NOT NULL,
     asked_at timestamptz NOT NULL DEFAULT now()

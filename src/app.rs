@@ -3,11 +3,12 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
+use futures::future::try_join_all;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    assistant::{Assistant, COMMANDS},
-    bot::{Reception, telegram::Telegram},
+    assistant::Assistant,
+    bot::Reception,
     config::Config,
     domain::Progress,
     extract,
@@ -72,17 +73,14 @@ impl App {
     }
 
     /// Takes messages and works on them until `shutdown`.
-    pub async fn serve(
-        &self,
-        telegram: Arc<Telegram>,
-        reception: &Reception,
-        shutdown: &CancellationToken,
-    ) -> Result<()> {
-        let jobs =
-            Jobs { assistant: Arc::clone(&self.assistant), channel: Arc::clone(&telegram) as _ };
+    pub async fn serve(&self, reception: &Reception, shutdown: &CancellationToken) -> Result<()> {
+        let handler = Jobs::handler(Arc::clone(&self.assistant), Arc::clone(&reception.access));
+        let channels =
+            reception.access.channels.iter().map(|channel| Arc::clone(channel).listen(reception));
         let listen = async {
             let result = tokio::select! {
-                (result, ()) = async { tokio::join!(telegram.listen(reception), telegram.list_commands(&COMMANDS)) } => result,
+                ended = try_join_all(channels) => ended.map(drop),
+                never = self.keep_digests_coming() => never,
                 never = self.keep_servers_up() => never,
                 never = self.keep_search_whole() => never,
                 never = self.keep_ytdlp_current() => never,
@@ -91,7 +89,7 @@ impl App {
             shutdown.cancel();
             result
         };
-        tokio::join!(listen, self.assistant.store.work(jobs.into_handler(), shutdown)).0
+        tokio::join!(listen, self.assistant.store.work(handler, shutdown)).0
     }
 
     /// Makes the vectors that a change of model, an outage or a crash has left missing.
@@ -103,6 +101,15 @@ impl App {
                 tracing::warn!("some items are found by their words only, for now: {error:#}");
             }
             was_whole = caught_up.is_ok();
+            tokio::time::sleep(UPKEEP_INTERVAL).await;
+        }
+    }
+
+    async fn keep_digests_coming(&self) -> Result<()> {
+        loop {
+            if let Err(error) = self.assistant.store.queue_digests().await {
+                tracing::debug!("digests are late: {error:#}");
+            }
             tokio::time::sleep(UPKEEP_INTERVAL).await;
         }
     }

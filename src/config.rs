@@ -16,7 +16,7 @@ use ipnet::IpNet;
 use serde::{Deserialize, Deserializer, de::Error};
 use url::Url;
 
-use crate::domain::{Account, Cause, Failure, Language, LibraryId};
+use crate::domain::{Account, Budget, Cause, Failure, Language, LibraryId, Settings, Trust};
 
 #[derive(Debug, Deserialize)]
 #[serde(default)]
@@ -34,6 +34,8 @@ pub struct Config {
 
     pub telegram_token: Option<Secret>,
     pub telegram_api_url: Url,
+    pub discord_token: Option<Secret>,
+    pub discord_api_url: Url,
     #[serde(deserialize_with = "list")]
     pub owners: Vec<Account>,
 
@@ -61,6 +63,7 @@ pub struct Config {
     pub resolver_key: Option<Secret>,
     pub ytdlp_update: bool,
     pub site_pause_seconds: f64,
+    pub card_pause_seconds: f64,
     pub retry_seconds: u32,
 
     #[serde(deserialize_with = "list")]
@@ -77,6 +80,8 @@ pub struct Config {
     pub max_steps: usize,
     pub max_turn_seconds: u64,
     pub min_free_mb: u64,
+    pub daily_tokens: u32,
+    pub daily_audio_minutes: u32,
 }
 
 impl Default for Config {
@@ -93,6 +98,8 @@ impl Default for Config {
             conda_channel: "conda-forge".into(),
             telegram_token: None,
             telegram_api_url: Url::parse("https://api.telegram.org").expect("a valid URL"),
+            discord_token: None,
+            discord_api_url: Url::parse("https://discord.com").expect("a valid URL"),
             owners: Vec::new(),
             llm_provider: None,
             llm_model: None,
@@ -114,6 +121,7 @@ impl Default for Config {
             resolver_key: None,
             ytdlp_update: true,
             site_pause_seconds: 2.0,
+            card_pause_seconds: 6.0,
             retry_seconds: 120,
             fetch_allow: Vec::new(),
             max_recording_hours: 6.0,
@@ -128,6 +136,8 @@ impl Default for Config {
             max_steps: 8,
             max_turn_seconds: 180,
             min_free_mb: 100,
+            daily_tokens: 2_000_000,
+            daily_audio_minutes: 600,
         }
     }
 }
@@ -173,10 +183,14 @@ impl Config {
             bail!("krawl.toml: there is no setting named `{name}`");
         }
         ensure!(config.max_steps > 0, "KRAWL_MAX_STEPS must be at least 1");
-        ensure!(
-            (0.0..=3600.0).contains(&config.site_pause_seconds),
-            "KRAWL_SITE_PAUSE_SECONDS must be from 0 to 3600"
-        );
+        for (name, pause) in
+            [("SITE", config.site_pause_seconds), ("CARD", config.card_pause_seconds)]
+        {
+            ensure!(
+                (0.0..=3600.0).contains(&pause),
+                "KRAWL_{name}_PAUSE_SECONDS must be from 0 to 3600"
+            );
+        }
         if let Some(file) = &config.cookies_file {
             ensure!(file.is_file(), "there is no file {} (KRAWL_COOKIES_FILE)", file.display());
         }
@@ -184,6 +198,24 @@ impl Config {
         config.data_dir = std::path::absolute(&config.data_dir)?;
         config.cache_dir = std::path::absolute(&config.cache_dir)?;
         Ok(config)
+    }
+
+    /// The owners are those in the settings, or else whoever has used the claim code.
+    pub fn trust(&self, account: Account, stored: Trust) -> Trust {
+        match &self.owners {
+            owners if owners.contains(&account) => Trust::Owner,
+            owners if owners.is_empty() => stored,
+            _ => stored.min(Trust::Admitted),
+        }
+    }
+
+    /// The operator's own library has a budget only if it is given one.
+    pub fn budget(&self, library: LibraryId, settings: &Settings) -> Budget {
+        let usual = |limit| (library != LibraryId::HOME).then_some(limit);
+        Budget {
+            tokens: settings.tokens.or(usual(self.daily_tokens)),
+            minutes: settings.minutes.or(usual(self.daily_audio_minutes)),
+        }
     }
 
     pub fn page_limit(&self) -> SizeLimit {

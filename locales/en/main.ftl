@@ -4,15 +4,22 @@ welcome =
     Hello! Send me a link to a video or an article, or a recording. I keep what it says and summarise it.
 
     Later, ask me anything about it. I answer with the passage and the second at which it is said. /help has more.
-help =
+help-private =
     To save: send or forward links, posts, recordings, documents or pictures. Words that you add are kept as a note, or answered if they ask something.
 
-    To ask: just write your question, or reply to a card to ask about that item. Put an exact phrase in quotes. Narrow a search with #tag, site:youtube or from:2027-01-31.
+    To ask: just write your question, or reply to a card to ask about that item. I also search the libraries of the groups that you are in.
+help-group =
+    To save: post a link. For a file or someone else's message, mention me with it or reply to it with /save.
 
-    /ask QUESTION – answer from your library
+    To ask: mention me, or reply to one of my messages. I keep nothing else that is said here.
+help =
+    Put an exact phrase in quotes. Narrow a search with #tag, site:youtube or from:2027-01-31.
+
+    /ask QUESTION – answer from the library
     /search WORDS – show the matching passages
-    /recent – list what you saved last
-    /retry – fetch the links that failed again
+    /recent, /tags – see what is saved
+    /digest – what was saved this week; /digest daily 9:00 sends it every day
+    /status – what is waiting or has failed; /retry fetches that again
     /new – start a fresh conversation
 
     To tidy up, use a card's buttons, or reply to it:
@@ -20,10 +27,20 @@ help =
     /rename TITLE
     /note TEXT – which may open with a time, such as 1:05
     /delete, and /undo to bring it back
+
+    For the whole library:
+    /settings, /usage
     /glossary WRONG = RIGHT – correct a misheard name everywhere
-command-ask = Answer a question from your library
+    /link – share it between Telegram and Discord; /unlink ends that
+    /erase – erase it for good
+help-owner =
+    As an owner:
+    /invite – let a person in
+    /approve – let a group in
+    /people – see who is in, and /revoke to shut one out
+command-ask = Answer a question from the library
 command-search = Show the passages that match
-command-recent = List what you saved last
+command-recent = List what was saved last
 command-retry = Fetch the links that failed again
 command-new = Start a fresh conversation
 command-tag = Change an item's tags
@@ -32,7 +49,42 @@ command-note = Add a note to an item
 command-delete = Delete an item
 command-undo = Bring back a deleted item
 command-glossary = Correct a misheard name everywhere
+command-save = Save a link, a file or the message that you reply to
+command-digest = Show what was saved lately, now or on a schedule
+command-tags = List the library's tags
+command-status = Show what is waiting and what has failed
+command-usage = Show what the library has spent
+command-settings = Show or change the library's settings
+command-link = Share this library between Telegram and Discord
+command-unlink = Stop sharing this library with the other platform
+command-erase = Erase this library for good
+command-invite = Let a person in (owners)
+command-approve = Let a group in (owners)
+command-revoke = Shut a person or a group out (owners)
+command-people = List who has been let in (owners)
 command-help = How to use this bot
+command-start = Start, or enter an invitation
+menu-save = Save to Krawl
+argument-ask = Your question
+argument-search = The words to look for
+argument-save = Links, and a note if you like
+argument-file = A recording, document or picture
+argument-digest = today, month, 3 days, daily 9:00, monday 9:00 or off
+argument-tag = The item's number, then its tags
+argument-rename = The item's number, then its title
+argument-note = The item's number, then the note
+argument-delete = The item's number
+argument-undo = The item's number, unless it was deleted last
+argument-retry = The item's number, or nothing for all
+argument-glossary = WRONG = RIGHT
+argument-settings = A setting and its value, such as: zone Asia/Shanghai
+argument-link = The code from the other platform, or nothing to get one
+argument-erase = The library's number, to confirm
+argument-invite = An account such as telegram:123, or nothing to get a code
+argument-approve = A group such as discord:123, or nothing for this one
+argument-revoke = An account from /people, or nothing for this group
+argument-start = An invitation or the claim code
+usage-save = Put a link after the command, or send it in reply to the message that you want saved.
 usage-ask = Put your question after the command: /ask where does the key light go?
 usage-search = Put some words after the command: /search key light
 usage-glossary = To correct a name in every transcript: /glossary go docks = Godox. To remove a correction, leave nothing after the = sign.
@@ -48,7 +100,7 @@ change-needs-command = To change an item, reply to its card with /tag, /rename, 
 replaced = Replaced: { $old }
 fresh-start = I've forgotten our conversation. Your library is unchanged.
 unknown-command = I don't know that command. /help lists the ones I do.
-refusal = This is a private bot. Its operator can let you in as { $account }.
+refusal = This is a private bot. To use it, ask its owner to send it: /invite { $account }
 refusal-unclaimed = This bot has no owner yet. If you run it, send me the claim code that it printed.
 nothing-to-save = I found no link, file or text in that, so nothing was saved.
 instruction-needs-model = I can't follow instructions without a language model, and none is set up, so I treated this as a link to save.
@@ -58,9 +110,136 @@ library-empty = Nothing is saved yet.
 nothing-found = I found nothing about that in your library.
 closest-passages = The closest passages in your library:
 
+## Groups and people
+
+welcome-group = Hello! I save the links that are posted here, as one library for the group. Mention me with a question, and I answer with the passage and the second at which it is said. I keep nothing else that is said here. /help has more.
+welcome-guest = Hello! Ask me anything here, and I answer from the libraries of the groups that you are in. To save links of your own, you need an invitation from my owner.
+deaf-telegram = ⚠️ Telegram's privacy mode hides this group's links and mentions from me. To fix it, make me an admin here. Or send /setprivacy to @BotFather, choose Disable, then remove me and add me again. Until then, use the commands in my menu, or reply to me.
+deaf-discord = ⚠️ Discord shows me only the messages that mention me, so other links are not saved. Use /save, or Apps › Save to Krawl on a message. To have every link saved, my operator must switch on the Message Content intent and restart me.
+refusal-group = This group has not been approved, so I read and keep nothing here. My owner can send /approve here, or tell me in private: /approve { $account }
+no-access = You no longer have access to this library.
+view-is-partial = ⚠️ Telegram or Discord did not confirm who may see one of the team libraries, so I left it out. Ask again in a moment.
+private-only = Send me that in a private chat.
+invitation = Give this to the person whom you invite, to send to me in a private chat. It works once, within { $days } days.
+usage-approve = Send /approve in the group, or name the group here: /approve telegram:-100123
+usage-revoke = Name an account from /people, such as: /revoke telegram:123
+admitted = { $account } can now use the bot.
+revoked = { $account } is shut out. Its library is kept, in case you let it in again. A person can still use the groups that they are in.
+revoked-here = I no longer read or answer in this group. Its library is kept, and /approve brings it back.
+heading-people = People
+heading-groups = Groups
+standing-people = { $trust ->
+    [owner] owner
+    [admitted] invited
+   *[guest] not invited
+} · library { $library }
+standing-groups = { $trust ->
+    [guest] shut out
+   *[admitted] approved
+} · library { $library }
+link-offer-group = Within { $minutes } minutes, have an admin send this in your group on the other platform. Both sides are then asked to confirm.
+link-offer-person = Within { $minutes } minutes, send me this from your account on the other platform, in a private chat. Both sides are then asked to confirm.
+link-confirm-group = Share one library with “{ $name }” ({ $account })? Its members will see all that is saved here, except in private channels and threads. Its admins will be able to delete items, and to erase the whole library.
+link-confirm-person = Is { $name } ({ $account }) your own account? If you link them, it can see and do all that this one can.
+button-link = Link
+link-waits = Confirmed. Now confirm on the side that asked for the code.
+link-cancelled = Nothing was linked, and the code no longer works.
+linked = Linked: Telegram and Discord now share one library. /unlink parts them again.
+unlinked = Unlinked. Each side keeps what was saved through it.
+not-linked = This library is not linked to another.
+
+## The library as a whole
+
+digest-heading = { $count ->
+    [one] 1 item
+   *[other] { $count } items
+} saved since { $date }
+digest-other = Other
+and-more = …and { $count } more.
+digest-empty = Nothing was saved { $days ->
+    [one] today
+   *[other] in the last { $days } days
+}.
+digest-schedule = A digest comes here every { $day ->
+    [Mon] Monday
+    [Tue] Tuesday
+    [Wed] Wednesday
+    [Thu] Thursday
+    [Fri] Friday
+    [Sat] Saturday
+    [Sun] Sunday
+   *[daily] day
+} at { $time }, if anything was saved. /digest off ends it.
+digest-off = No more digests will come here.
+usage-digest = For a digest now: /digest, /digest today or /digest 30 days. On a schedule: /digest daily 9:00, /digest monday 9:00 or /digest off.
+tags-empty = No item has a tag yet.
+tags-hint = To search one, put it in your question: /search { $tag }
+status = Saved: { $items } · Waiting: { $waiting } · Without their text: { $failed }
+spent = { $tokens } tokens, { $minutes } min of audio
+usage =
+    Today: { $today }
+    Last 30 days: { $month }
+usage-limits = Daily limits: { $tokens ->
+    [none] none on tokens
+   *[other] { $tokens } tokens
+}, { $minutes ->
+    [none] none on audio
+   *[other] { $minutes } min of audio
+}
+usage-others = Other libraries, in the last 30 days:
+setting-language = Language: { $value ->
+    [English] English
+    [Chinese] 中文
+   *[unset] each person's own
+}
+setting-summaries = Summaries: { $value }
+setting-categories = Categories: { $value ->
+    [unset] chosen freely
+   *[other] { $value }
+}
+setting-zone = Time zone: { $value ->
+    [unset] the server's
+   *[other] { $value }
+}
+setting-saving = Save: { $value ->
+    [asked] only when asked
+   *[all] every link
+}
+setting-cards = Confirm: { $value ->
+    [reaction] with a reaction
+   *[compact] with a card
+}
+setting-tokens = Tokens a day: { $value ->
+    [unset] the usual limit
+   *[other] { $value }
+}
+setting-minutes = Minutes of audio a day: { $value ->
+    [unset] the usual limit
+   *[other] { $value }
+}
+settings-hint =
+    Press a button to change to it, or type:
+    /settings categories Lighting, Editing, Business
+    /settings zone Asia/Shanghai
+usage-settings =
+    I couldn't read that, so nothing changed. After /settings, put one of:
+    language en, zh or auto
+    summaries brief, standard or detailed
+    categories and up to 30 names with commas between them, or auto
+    zone and a name such as Asia/Shanghai
+    saving all or asked
+    cards compact or reaction
+    tokens or minutes, and a daily limit (owners only)
+erase-confirm = This erases every item, note and conversation of this library, in every channel and on a linked platform too. It cannot be undone. To go ahead, send:
+erased = The library is erased.
+
 ## Cards
 
 already-saved = Already saved on { $date }
+already-shared = Already saved: { $name } shared it first, on { $date }
+shared-by = Shared by { $name }
+button-more = More
+prompt-reply = Send it as a reply to this message.
 saved-with-setback = It is saved, but one step must be tried again later. { $reason }
 not-saved = Not saved: { $source }
 no-text-yet = No text yet:{ " " }
@@ -135,12 +314,14 @@ stage-summarising = Summarising { $subject }…
 
 reindexed = Everything is indexed.
 chat-greeting = Paste a link to save it, or ask a question. /help has more, and Ctrl-D leaves.
-token-missing = set KRAWL_TELEGRAM_TOKEN to a token from Telegram's @BotFather
-serving = Krawl is running as @{ $bot }. Ctrl-C stops it.
+token-missing = set KRAWL_TELEGRAM_TOKEN to a token from Telegram's @BotFather, or KRAWL_DISCORD_TOKEN to one from Discord's developer portal
+serving = Krawl is running. Ctrl-C stops it.
+serving-telegram = Telegram: @{ $bot }, at { $link }
+serving-discord = Discord: { $bot }. To add it to a server, open { $link }
+privacy-mode = Its privacy mode is on, so it sees a group's links only where it is an admin. To change that, send /setprivacy to @BotFather and choose Disable.
+no-content-intent = It answers commands, mentions and direct messages. To have it also save the links that are merely posted, switch on Message Content Intent on the Bot page of the developer portal, and restart Krawl.
 no-model = No language model is set (KRAWL_LLM_PROVIDER), so summaries and answers are quoted from the text.
-claim =
-    Claim code: { $code }
-    To become the owner, send it to the bot, or open https://t.me/{ $bot }?start={ $code }
+claim = To become the owner, send the bot: /start { $code }
 
 ## Failures
 
@@ -150,6 +331,18 @@ failure-disk_full = The disk is full ({ $detail }). Free some space on the machi
 failure-database = The database is not available: { $detail }.
 failure-search_down = The search server is not available: { $detail }.
 failure-bad_token = Telegram does not accept the bot token ({ $detail }). Copy it again from @BotFather into KRAWL_TELEGRAM_TOKEN.
+failure-bad_discord_token = Discord does not accept the bot token ({ $detail }). Reset it on the Bot page of the developer portal, and copy it into KRAWL_DISCORD_TOKEN.
+failure-not_admitted = You can ask about your groups' libraries here, but saving takes an invitation. Post it in the group, or ask my owner to send me: /invite { $detail }
+failure-owners_only = Only the bot's owners can do that.
+failure-admins_only = Only the group's admins can do that.
+failure-not_yours = Only the person who shared item { $detail }, or an admin, can change or delete it.
+failure-saved_elsewhere = Item { $detail } was saved in another chat, and can be changed only there.
+failure-bad_code = That code is wrong, used or expired. Send /link on the other platform for a new one.
+failure-cannot_link = A link joins a Telegram group to a Discord server, or a Telegram account to a Discord account. If either is linked already, /unlink it first.
+failure-no_such_account = { $detail } has not been let in. /people lists those who have.
+failure-is_owner = { $detail } is an owner. Owners are changed with KRAWL_OWNERS.
+failure-token_budget = This library has used its { $detail } tokens for today, so the language model rests until midnight. An owner can raise the limit with /settings tokens.
+failure-audio_budget = This would go over the library's { $detail } minutes of audio for today. Try again tomorrow, or have an owner raise the limit with /settings minutes.
 failure-invalid_input = That can't be used: { $detail }.
 failure-no_such_source = “{ $detail }” is not a file that exists, and has no link that starts with http:// or https://.
 failure-no_such_item = There is no item { $detail } in this library. It may have been deleted.

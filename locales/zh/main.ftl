@@ -4,15 +4,22 @@ welcome =
     你好！把视频、文章的链接或录音发给我，我会保存其中的内容并写好摘要。
 
     以后直接提问就行，我会给出原文，并标明在第几秒说到。更多用法见 /help。
-help =
+help-private =
     保存：发送或转发链接、帖子、录音、文档或图片。附带的话会存为备注；如果是问题，我会回答。
 
-    提问：直接写下问题；回复某张卡片，就只问那一条。原话请加引号。可以用 #标签、site:抖音、from:2027-01-31 缩小范围。
+    提问：直接写下问题；回复某张卡片，就只问那一条。你所在群组的资料库也会一起搜索。
+help-group =
+    保存：直接发链接。要保存文件或别人的消息，请 @ 我，或用 /save 回复它。
+
+    提问：@ 我，或回复我的消息。群里的其他聊天内容我不会保存。
+help =
+    原话请加引号。可以用 #标签、site:抖音、from:2027-01-31 缩小范围。
 
     /ask 问题 – 根据资料库回答
     /search 关键词 – 列出相关段落
-    /recent – 最近保存的内容
-    /retry – 重试没取到内容的链接
+    /recent、/tags – 看看存了什么
+    /digest – 最近一周的简报；/digest 每天 9:00 可定时发送
+    /status – 排队和失败的内容；/retry 重试
     /new – 开始新的对话
 
     整理：用卡片上的按钮，或回复卡片：
@@ -20,7 +27,17 @@ help =
     /rename 标题
     /note 备注 – 可以用时间开头，如 1:05
     /delete 删除，/undo 恢复
+
+    整个资料库：
+    /settings 设置，/usage 用量
     /glossary 错字 = 正字 – 统一纠正听错的名字
+    /link – 在 Telegram 和 Discord 之间共用；/unlink 解除
+    /erase – 永久清空
+help-owner =
+    主人专用：
+    /invite – 邀请一个人
+    /approve – 批准一个群
+    /people – 查看名单，/revoke 取消授权
 command-ask = 根据资料库回答问题
 command-search = 列出相关段落
 command-recent = 最近保存的内容
@@ -32,7 +49,42 @@ command-note = 添加备注
 command-delete = 删除一条内容
 command-undo = 恢复删除的内容
 command-glossary = 统一纠正听错的名字
+command-save = 保存链接、文件或所回复的消息
+command-digest = 最近保存内容的简报，可定时发送
+command-tags = 列出所有标签
+command-status = 查看排队和失败的内容
+command-usage = 查看资料库的用量
+command-settings = 查看或修改资料库设置
+command-link = 在 Telegram 和 Discord 之间共用资料库
+command-unlink = 不再与另一平台共用资料库
+command-erase = 永久清空资料库
+command-invite = 邀请一个人（主人专用）
+command-approve = 批准一个群（主人专用）
+command-revoke = 取消某人或某群的授权（主人专用）
+command-people = 查看已授权的名单（主人专用）
 command-help = 使用说明
+command-start = 开始使用，或输入邀请码
+menu-save = 保存到 Krawl
+argument-ask = 你的问题
+argument-search = 要找的关键词
+argument-save = 链接，可以附上备注
+argument-file = 录音、视频、文档或图片
+argument-digest = 今天、本月、3天、每天 9:00、周一 9:00 或 关闭
+argument-tag = 编号，然后是标签
+argument-rename = 编号，然后是新标题
+argument-note = 编号，然后是备注
+argument-delete = 编号
+argument-undo = 编号；不填则恢复最近删除的
+argument-retry = 编号；不填则全部重试
+argument-glossary = 错字 = 正字
+argument-settings = 设置项和值，例如：时区 Asia/Shanghai
+argument-link = 另一平台给出的关联码；不填则生成一个
+argument-erase = 资料库编号，用于确认
+argument-invite = 账号，如 telegram:123；不填则生成邀请码
+argument-approve = 群，如 discord:123；不填则是本群
+argument-revoke = /people 里的账号；不填则是本群
+argument-start = 邀请码或认领码
+usage-save = 请在命令后写上链接，或用它回复要保存的消息。
 usage-ask = 请在命令后写上问题，例如：/ask 主光放在哪里？
 usage-search = 请在命令后写上关键词，例如：/search 主光
 usage-glossary = 纠正所有文字稿里的名字：/glossary 五夜 = 物业。等号后留空，就取消这条纠正。
@@ -45,7 +97,7 @@ change-needs-command = 要修改某条内容，请用 /tag、/rename、/note 或
 replaced = 原来是：{ $old }
 fresh-start = 已清空对话记录，资料库没有变。
 unknown-command = 没有这个命令。可用的命令见 /help。
-refusal = 这是私人机器人。如需使用，请管理员添加 { $account }。
+refusal = 这是私人机器人。如需使用，请让它的主人发送：/invite { $account }
 refusal-unclaimed = 这个机器人还没有主人。如果是你部署的，请把启动时显示的认领码发给我。
 nothing-to-save = 这条消息里没有链接、文件或文字，所以没有保存。
 instruction-needs-model = 还没有配置语言模型，无法按指令处理，所以按保存链接处理了。
@@ -55,9 +107,137 @@ library-empty = 还没有保存任何内容。
 nothing-found = 资料库里没有找到相关内容。
 closest-passages = 资料库里最相关的段落：
 
+## Groups and people
+
+welcome-group = 大家好！群里发的链接我都会存进大家共用的资料库。@ 我提问，我会给出原文，并标明在第几秒说到。其他聊天内容我不会保存。更多用法见 /help。
+welcome-guest = 你好！在这里直接提问，我会根据你所在群组的资料库回答。想保存自己的链接，需要主人邀请。
+deaf-telegram = ⚠️ Telegram 的隐私模式让我看不到群里的链接和 @。把我设为管理员即可解决；或者给 @BotFather 发送 /setprivacy 并选择 Disable，再把我移出群后重新加入。在那之前，请使用菜单里的命令，或回复我的消息。
+deaf-discord = ⚠️ Discord 只让我看到 @ 我的消息，所以其他链接不会保存。请用 /save，或在消息上选择“APP › 保存到 Krawl”。想自动保存所有链接，需要部署者开启 Message Content Intent 并重启我。
+refusal-group = 本群还没有获得批准，我不会读取或保存任何内容。我的主人可以在这里发送 /approve，或私聊我：/approve { $account }
+no-access = 你已经不能使用这个资料库了。
+view-is-partial = ⚠️ Telegram 或 Discord 暂时无法确认某个团队资料库的权限，所以这次没有搜索它。请稍后再问。
+private-only = 这个命令请私聊我。
+invitation = 把下面这行交给你要邀请的人，让对方私聊发给我。{ $days } 天内有效，只能用一次。
+usage-approve = 请在群里发送 /approve，或在这里写上群号：/approve telegram:-100123
+usage-revoke = 请写上 /people 里的账号，例如：/revoke telegram:123
+admitted = { $account } 现在可以使用了。
+revoked = 已取消 { $account } 的授权。资料库仍然保留，重新授权即可恢复。个人仍可在所在的群里使用。
+revoked-here = 我不再读取或回答本群的消息。资料库仍然保留，发送 /approve 即可恢复。
+heading-people = 用户
+heading-groups = 群组
+standing-people = { $trust ->
+    [owner] 主人
+    [admitted] 已邀请
+   *[guest] 未邀请
+} · 资料库 { $library }
+standing-groups = { $trust ->
+    [guest] 已停用
+   *[admitted] 已批准
+} · 资料库 { $library }
+link-offer-group = 请在 { $minutes } 分钟内，让管理员在另一平台的群里发送下面这行。之后双方都需要确认。
+link-offer-person = 请在 { $minutes } 分钟内，用你在另一平台的账号私聊发给我下面这行。之后两边都需要确认。
+link-confirm-group = 要和“{ $name }”（{ $account }）共用一个资料库吗？对方成员将能看到这里保存的所有内容（私密频道和私密子区除外），对方管理员可以删除内容，也可以清空整个资料库。
+link-confirm-person = { $name }（{ $account }）是你本人的账号吗？关联后，它能看到的和能做的都与这个账号相同。
+button-link = 关联
+link-waits = 已确认。请再到生成关联码的那一边确认。
+link-cancelled = 没有关联，关联码已作废。
+linked = 已关联：Telegram 和 Discord 现在共用一个资料库。发送 /unlink 可以解除。
+unlinked = 已解除关联。各自保存的内容归各自所有。
+not-linked = 这个资料库没有关联其他平台。
+
+## The library as a whole
+
+digest-heading = { $date } 以来保存了 { $count } 条
+digest-other = 其他
+and-more = ……还有 { $count } 条。
+digest-empty = { $days ->
+    [1] 今天
+   *[other] 最近 { $days } 天
+}没有保存任何内容。
+digest-schedule = 有新内容时，每{ $day ->
+    [Mon] 周一
+    [Tue] 周二
+    [Wed] 周三
+    [Thu] 周四
+    [Fri] 周五
+    [Sat] 周六
+    [Sun] 周日
+   *[daily] 天
+} { $time } 会在这里发送简报。发送 /digest 关闭 即可停止。
+digest-off = 这里不会再定时发送简报了。
+usage-digest = 立即查看：/digest、/digest 今天 或 /digest 30天。定时发送：/digest 每天 9:00、/digest 周一 9:00 或 /digest 关闭。
+tags-empty = 还没有任何标签。
+tags-hint = 把标签写进问题即可按标签搜索：/search { $tag }
+status = 已保存 { $items } 条 · 排队中 { $waiting } 条 · 没取到内容 { $failed } 条
+spent = { $tokens } token，音频 { $minutes } 分钟
+usage =
+    今天：{ $today }
+    最近 30 天：{ $month }
+usage-limits = 每日上限：{ $tokens ->
+    [none] token 不限
+   *[other] { $tokens } token
+}，音频{ $minutes ->
+    [none] 不限
+   *[other] { " " }{ $minutes } 分钟
+}
+usage-others = 其他资料库最近 30 天的用量：
+setting-language = 语言：{ $value ->
+    [English] English
+    [Chinese] 中文
+   *[unset] 跟随各人
+}
+setting-summaries = 摘要：{ $value ->
+    [brief] 简短
+    [detailed] 详细
+   *[standard] 标准
+}
+setting-categories = 分类：{ $value ->
+    [unset] 自动
+   *[other] { $value }
+}
+setting-zone = 时区：{ $value ->
+    [unset] 跟随服务器
+   *[other] { $value }
+}
+setting-saving = 保存：{ $value ->
+    [asked] 只在要求时
+   *[all] 所有链接
+}
+setting-cards = 回执：{ $value ->
+    [reaction] 只用表情
+   *[compact] 简洁卡片
+}
+setting-tokens = 每日 token 上限：{ $value ->
+    [unset] 默认
+   *[other] { $value }
+}
+setting-minutes = 每日音频分钟上限：{ $value ->
+    [unset] 默认
+   *[other] { $value }
+}
+settings-hint =
+    点按钮即可切换，也可以输入：
+    /settings 分类 灯光，剪辑，运营
+    /settings 时区 Asia/Shanghai
+usage-settings =
+    没看懂，设置没有改变。/settings 后面可以写：
+    语言 中文、英文或自动
+    摘要 简短、标准或详细
+    分类 最多 30 个名称，用逗号分开；或自动
+    时区 如 Asia/Shanghai
+    保存 全部或按需
+    卡片 简洁或表情
+    tokens 或 分钟，加上每日上限（主人专用）
+erase-confirm = 这会清空资料库里的全部内容、备注和对话记录，包括所有频道和已关联的平台，且无法恢复。确定的话，请发送：
+erased = 资料库已清空。
+
 ## Cards
 
 already-saved = 已于 { $date } 保存过
+already-shared = 已保存过：{ $name } 最早在 { $date } 分享
+shared-by = { $name } 分享
+button-more = 展开
+prompt-reply = 请直接回复这条消息。
 saved-with-setback = 内容已保存，但有一步需要稍后重试。{ $reason }
 not-saved = 未保存：{ $source }
 no-text-yet = 还没取到内容：
@@ -129,12 +309,14 @@ stage-summarising = 正在总结 { $subject }…
 item-number = 编号 { $id }
 reindexed = 索引已全部建好。
 chat-greeting = 粘贴链接即可保存，也可以直接提问。/help 查看用法，Ctrl-D 退出。
-token-missing = 请把从 Telegram 的 @BotFather 获得的令牌填入 KRAWL_TELEGRAM_TOKEN
-serving = Krawl 正在以 @{ $bot } 运行，按 Ctrl-C 停止。
+token-missing = 请把 Telegram 的 @BotFather 给的令牌填入 KRAWL_TELEGRAM_TOKEN，或把 Discord 开发者后台的令牌填入 KRAWL_DISCORD_TOKEN
+serving = Krawl 正在运行，按 Ctrl-C 停止。
+serving-telegram = Telegram：@{ $bot }，地址 { $link }
+serving-discord = Discord：{ $bot }。要把它加入服务器，请打开 { $link }
+privacy-mode = 它的隐私模式是开着的，只有当上管理员才能看到群里的链接。要关闭，请给 @BotFather 发送 /setprivacy 并选择 Disable。
+no-content-intent = 它会回应命令、@ 和私信。想让它也自动保存频道里的链接，请在开发者后台的 Bot 页面开启 Message Content Intent，然后重启 Krawl。
 no-model = 未配置语言模型（KRAWL_LLM_PROVIDER），摘要和回答将直接摘自原文。
-claim =
-    认领码：{ $code }
-    把它发给机器人即可成为主人，或者打开 https://t.me/{ $bot }?start={ $code }
+claim = 要成为主人，请给机器人发送：/start { $code }
 
 ## Failures
 
@@ -144,6 +326,18 @@ failure-disk_full = 磁盘已满（{ $detail }）。请在运行 Krawl 的机器
 failure-database = 数据库不可用：{ $detail }。
 failure-search_down = 搜索服务不可用：{ $detail }。
 failure-bad_token = Telegram 不接受这个机器人令牌（{ $detail }）。请从 @BotFather 重新复制到 KRAWL_TELEGRAM_TOKEN。
+failure-bad_discord_token = Discord 不接受这个机器人令牌（{ $detail }）。请在开发者后台的 Bot 页面重置令牌，再填入 KRAWL_DISCORD_TOKEN。
+failure-not_admitted = 你可以在这里查询所在群组的资料库，但保存需要邀请。请发到群里，或让我的主人发送：/invite { $detail }
+failure-owners_only = 只有机器人的主人才能这样做。
+failure-admins_only = 只有群管理员才能这样做。
+failure-not_yours = 编号 { $detail } 只有分享者本人或管理员才能修改或删除。
+failure-saved_elsewhere = 编号 { $detail } 是在别的聊天里保存的，只能在那里修改。
+failure-bad_code = 关联码不对、已用过或已过期。请在另一平台发送 /link 重新生成。
+failure-cannot_link = 只能把 Telegram 群和 Discord 服务器关联，或把 Telegram 账号和 Discord 账号关联。如果有一方已经关联过，请先 /unlink。
+failure-no_such_account = { $detail } 不在名单里。名单见 /people。
+failure-is_owner = { $detail } 是主人。更换主人请修改 KRAWL_OWNERS。
+failure-token_budget = 这个资料库今天的 { $detail } token 已用完，午夜之前不再调用语言模型。主人可以用 /settings tokens 提高上限。
+failure-audio_budget = 这会超出资料库今天 { $detail } 分钟的音频上限。请明天再试，或让主人用 /settings 分钟 提高上限。
 failure-invalid_input = 无法使用：{ $detail }。
 failure-no_such_source = 找不到文件“{ $detail }”，其中也没有以 http:// 或 https:// 开头的链接。
 failure-no_such_item = 资料库里没有编号为 { $detail } 的内容，可能已被删除。

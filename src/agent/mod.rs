@@ -63,9 +63,10 @@ pub async fn run(
             request = fresh_request(&kit, &task);
         }
         let asked = Instant::now();
-        let completion = tokio::time::timeout(model_time, model.complete(&request, show))
-            .await
-            .map_err(out_of_time)??;
+        let completion =
+            tokio::time::timeout(model_time, model.complete(&request, &progress.meter, show))
+                .await
+                .map_err(out_of_time)??;
         model_time = model_time.saturating_sub(asked.elapsed());
         let (message, calls) = match completion {
             Completion::Text(text) => return Ok(text),

@@ -2,18 +2,16 @@
 
 use std::sync::{Mutex, MutexGuard};
 
-use crate::domain::{
-    Failure, Hit, Inbound, Item, ItemId, Language, LibraryId, Outbox, Source, TurnId,
-};
+use crate::domain::{Failure, Hit, Inbound, Item, ItemId, Language, Outbox, Source, TurnId, View};
 
 pub struct Turn {
     pub id: Option<TurnId>,
-    /// The only library that a tool may touch. The model has no say in it.
-    pub library: LibraryId,
+    /// All that a tool may touch. The model has no say in it.
+    pub view: View,
     pub language: Language,
     /// What the person has sent. A tool fetches nothing else.
     pub sources: Vec<Source>,
-    pub sender_name: Option<String>,
+
     pub inbound: Option<Inbound>,
     /// The item that the person's file or text is meant to complete.
     pub completes: Option<ItemId>,

@@ -4,64 +4,74 @@ use anyhow::Result;
 
 use super::{Asker, Assistant};
 use crate::{
-    domain::{Action, Field, Filter, ItemId},
+    domain::{Action, Command, Field, Filter, ItemId, Reply, Trust},
     ingest::Edit,
     present,
-    text::glossary,
+    text::{glossary, links},
 };
-
-/// The commands that platforms list in their menus. Each has a `command-NAME` text.
-pub const COMMANDS: [&str; 12] = [
-    "ask", "search", "recent", "retry", "new", "tag", "rename", "note", "delete", "undo",
-    "glossary", "help",
-];
 
 const SEARCH_RESULTS: usize = 5;
 const RECENT_ITEMS: usize = 10;
 
 impl Assistant {
-    pub(super) async fn command(&self, asker: &Asker, name: &str, argument: &str) -> Result<()> {
-        let Asker { library, language, ref outbox, .. } = *asker;
-        match name {
-            "start" => outbox.reply(language.say("welcome")),
-            "help" => outbox.reply(language.say("help")),
-            "ask" | "search" if argument.is_empty() => {
-                outbox.reply(language.say(&format!("usage-{name}")))
+    pub(super) async fn command(
+        &self,
+        asker: &Asker,
+        command: Command,
+        argument: &str,
+    ) -> Result<()> {
+        use Command::*;
+        let (view, language, outbox) = (asker.view(), asker.language, &asker.outbox);
+        match command {
+            Start => asker.welcome(),
+            Help => outbox.reply(help(asker)),
+            Ask | Search if argument.is_empty() => {
+                outbox.reply(language.say(&format!("usage-{command}")))
             }
-            "ask" => asker.tell(self.ask(asker, argument).await?),
-            "search" => {
-                let results = self.find(library, argument, SEARCH_RESULTS).await?;
+            Save if links::find(argument).is_empty() => outbox.reply(language.say("usage-save")),
+            Ask | Save => asker.tell(self.ask(asker, argument).await?),
+            Digest => self.digest(asker, argument).await?,
+            Tags => outbox
+                .reply(present::tags(&self.store.tag_counts(&asker.overview()).await?, language)),
+            Status => self.status(asker).await?,
+            Usage => self.usage(asker).await?,
+            Settings => self.settings(asker, argument).await?,
+            Link => self.link(asker, argument).await?,
+            Unlink => self.unlink(asker).await?,
+            Erase => self.erase(asker, argument).await?,
+            Invite | Approve | Revoke | People => self.govern(asker, command, argument).await?,
+            Search => {
+                let results = self.find(view, argument, SEARCH_RESULTS).await?;
                 self.remember_list(asker, argument, results.iter().map(Into::into).collect())
                     .await?;
                 outbox.reply(present::search_results(&results, language));
+                asker.admit_gaps();
             }
-            "recent" => {
-                let ids = self.store.matching(library, &Filter::default()).await?;
-                let items = self.store.items(library, &ids[..RECENT_ITEMS.min(ids.len())]).await?;
+            Recent => {
+                let ids = self.store.matching(&asker.overview(), &Filter::default()).await?;
+                let items = self.store.items(view, &ids[..RECENT_ITEMS.min(ids.len())]).await?;
                 self.remember_list(asker, "/recent", items.iter().map(Into::into).collect())
                     .await?;
                 outbox.reply(present::list(&items, language));
             }
-            "retry" => {
-                self.retry(asker, argument.parse().ok().map(ItemId).or(asker.about())).await?
-            }
-            "new" => {
+            Retry => self.retry(asker, argument.parse().ok().map(ItemId).or(asker.about())).await?,
+            New => {
                 if let Some(conversation) = &asker.conversation {
-                    self.store.forget(library, conversation).await?;
+                    self.store.forget(view, conversation).await?;
                 }
                 outbox.reply(language.say("fresh-start"));
             }
-            "glossary" => outbox.reply(match glossary::entry(argument) {
+            Glossary => outbox.reply(match glossary::entry(argument) {
                 Some((heard, meant)) => {
-                    let count = self.ingest.correct(library, &heard, meant.as_deref()).await?;
+                    let count = self.ingest.correct(view, &heard, meant.as_deref()).await?;
                     present::correction(&heard, meant.as_deref(), count, language)
                 }
                 None => {
-                    let entries = present::glossary(&self.store.glossary(library).await?, language);
+                    let entries = present::glossary(&self.store.glossary(view).await?, language);
                     format!("{entries}\n\n{}", language.say("usage-glossary"))
                 }
             }),
-            "delete" if argument.contains(|c: char| c.is_ascii_digit()) => {
+            Delete if argument.contains(|c: char| c.is_ascii_digit()) => {
                 for id in argument
                     .split(|c: char| !c.is_ascii_digit())
                     .filter_map(|id| id.parse().ok())
@@ -70,16 +80,16 @@ impl Assistant {
                     self.press(asker, Action::AskToDelete(ItemId(id))).await?;
                 }
             }
-            "tag" | "rename" | "note" | "delete" | "undo" => {
+            Tag | Rename | Note | Delete | Undo => {
                 let (first, rest) =
                     argument.split_once(char::is_whitespace).unwrap_or((argument, ""));
                 // In a reply to a card, a number is part of the words.
                 match first.parse().ok().filter(|_| asker.about().is_none()) {
-                    Some(id) => self.tidy(asker, name, Some(ItemId(id)), rest).await?,
-                    None => self.tidy(asker, name, None, argument).await?,
+                    Some(id) => self.tidy(asker, command, Some(ItemId(id)), rest).await?,
+                    None => self.tidy(asker, command, None, argument).await?,
                 }
             }
-            _ => outbox.reply(language.say("unknown-command")),
+            Unknown => outbox.reply(language.say("unknown-command")),
         }
         Ok(())
     }
@@ -88,25 +98,26 @@ impl Assistant {
     pub(super) async fn tidy(
         &self,
         asker: &Asker,
-        name: &str,
+        command: Command,
         item: Option<ItemId>,
         words: &str,
     ) -> Result<()> {
-        let Asker { library, language, ref outbox, .. } = *asker;
+        let (view, language, outbox) = (asker.view(), asker.language, &asker.outbox);
         let item = item.or(asker.about());
-        let field = match name {
-            "undo" => {
-                let card = self.ingest.undelete(library, item).await?;
+        let field = match command {
+            Command::Undo => {
+                let card = self.ingest.undelete(view, item).await?;
                 return self.show_card(asker, &card, present::saved(&card, language)).await;
             }
-            "tag" => Some(Field::Tags),
-            "rename" => Some(Field::Title),
-            "note" => Some(Field::Note),
+            Command::Tag => Some(Field::Tags),
+            Command::Rename => Some(Field::Title),
+            Command::Note => Some(Field::Note),
             _ => None,
         };
         let is_described = field.is_none() && !words.is_empty();
         let Some(item) = item.or(self.last_item(asker).await?.filter(|_| !is_described)) else {
-            outbox.reply(language.say_with("which-item", [("command", name.into())]));
+            outbox
+                .reply(language.say_with("which-item", [("command", command.to_string().into())]));
             return Ok(());
         };
         match field {
@@ -125,41 +136,74 @@ impl Assistant {
         field: Field,
         words: &str,
     ) -> Result<()> {
-        let before = self.store.item(asker.library, item).await?;
-        let card = self.ingest.edit(asker.library, item, vec![Edit::read(field, words)]).await?;
+        let before = self.store.item(asker.view(), item).await?;
+        let card = self.ingest.edit(asker.view(), item, vec![Edit::read(field, words)]).await?;
         self.show_card(asker, &card, present::edited(&before, &card, asker.language)).await
     }
 
-    /// A button's data can be forged, so its item is looked for in the presser's library only.
+    /// Inline search.
+    pub(super) async fn suggest(&self, asker: &Asker, words: &str) -> Result<()> {
+        let view = asker.view();
+        asker.outbox.reply(Reply::Suggestions(if words.trim().is_empty() {
+            let ids = self.store.matching(view, &Filter::default()).await?;
+            let items = self.store.items(view, &ids[..RECENT_ITEMS.min(ids.len())]).await?;
+            items.iter().map(present::suggested_item).collect()
+        } else {
+            let found = self.find(view, words, SEARCH_RESULTS).await?;
+            found.iter().map(|citation| present::suggestion(citation, asker.language)).collect()
+        }));
+        Ok(())
+    }
+
+    /// A button's data can be forged, and anyone in a group can press it, so each press is checked.
     pub(super) async fn press(&self, asker: &Asker, action: Action) -> Result<()> {
-        let Asker { library, language, ref outbox, .. } = *asker;
+        let (view, language, outbox) = (asker.view(), asker.language, &asker.outbox);
         let (store, ingest) = (&self.store, &self.ingest);
         outbox.reply(match action {
             Action::Retry(item) => return self.retry(asker, Some(item)).await,
+            Action::Choose(choice) => return self.choose(asker, choice).await,
+            Action::ConfirmLink(code) => return self.settle_link(asker, code, true).await,
+            Action::CancelLink(code) => return self.settle_link(asker, code, false).await,
             Action::SaveAll(collection) => self.save_all(asker, collection).await?,
             Action::SaveNone(_) => language.say("collection-declined").into(),
-            Action::SendText(item) => present::text_file(&store.document(library, item).await?),
-            Action::ShowCard(item) => present::saved(&ingest.card(library, item).await?, language),
-            Action::OfferEdits(item) => {
-                present::edits(&ingest.card(library, item).await?, language)
-            }
+            Action::SendText(item) => present::text_file(&store.document(view, item).await?),
+            Action::ShowCard(item) => present::saved(&ingest.card(view, item).await?, language),
+            Action::OfferEdits(item) => present::edits(&ingest.card(view, item).await?, language),
             Action::AskFor(item, field) => {
-                let prompt = present::prompt(&store.item(library, item).await?, field, language);
-                if let Some(conversation) = &asker.conversation {
-                    store.prompt(conversation, item, field).await?;
+                let item = store.item(view, item).await?;
+                if field == Field::Note {
+                    view.may_add_to(&item)?
+                } else {
+                    view.may_change(&item)?
                 }
-                prompt
+                if let Some(speaker) = asker.speaker() {
+                    store.prompt(&speaker, item.id, field).await?;
+                }
+                present::prompt(&item, field, language)
             }
             Action::AskToDelete(item) => {
-                present::confirm_deletion(&store.item(library, item).await?, language)
+                let item = store.item(view, item).await?;
+                view.may_change(&item)?;
+                present::confirm_deletion(&item, language)
             }
             Action::Delete(item) => {
-                present::deleted(item, &ingest.delete(library, item).await?, language)
+                present::deleted(item, &ingest.delete(view, item).await?, language)
             }
             Action::Undelete(item) => {
-                present::saved(&ingest.undelete(library, Some(item)).await?, language)
+                present::saved(&ingest.undelete(view, Some(item)).await?, language)
             }
         });
         Ok(())
     }
+}
+
+fn help(asker: &Asker) -> String {
+    let is_owner = asker.standing.trust == Trust::Owner && !asker.is_in_group();
+    let parts = [
+        Some(if asker.is_in_group() { "help-group" } else { "help-private" }),
+        Some("help"),
+        is_owner.then_some("help-owner"),
+    ];
+    let parts = parts.into_iter().flatten().map(|key| asker.language.say(key));
+    parts.chain(asker.deafness()).collect::<Vec<_>>().join("\n\n")
 }

@@ -25,7 +25,7 @@ impl Assistant {
         &self,
         asker: &Asker,
         mut message: Message,
-        file: Option<Source>,
+        files: Vec<Source>,
         intent: Option<Intent>,
     ) -> Result<Option<Answer>> {
         if message.links.len() > self.config.max_links {
@@ -33,7 +33,10 @@ impl Assistant {
                 Cause::OverLimit.with(format!("{} links (KRAWL_MAX_LINKS)", self.config.max_links))
             );
         }
-        let (mut sources, completes) = self.sources(asker, &mut message, file).await?;
+        let (mut sources, completes) = self.sources(asker, &mut message, files).await?;
+        if !sources.is_empty() {
+            asker.may_save()?;
+        }
         if sources.is_empty() && message.words.trim().is_empty() {
             asker.outbox.reply(asker.language.say("nothing-to-save"));
             return Ok(None);
@@ -61,10 +64,10 @@ impl Assistant {
         };
         let turn = Turn {
             id: asker.turn,
-            library: asker.library,
+            view: asker.view().clone(),
             language: asker.language,
             sources,
-            sender_name: asker.name().map(String::from),
+
             inbound: asker.inbound.clone(),
             completes,
             note: note(&intent, &message),
@@ -131,7 +134,7 @@ impl Assistant {
 
         let setback = match &self.model {
             Some(model) => {
-                match agent::run(model, &self.config, turn, task, || loadout.kit()).await {
+                match agent::run(model, &self.config, turn, task, || loadout.kit(turn)).await {
                     Ok(text) => return Ok(Some(self.check(&text, question, turn).await)),
                     Err(failure) => Some(failure),
                 }

@@ -40,7 +40,7 @@ impl Assistant {
     /// Oldest first.
     pub(super) async fn history(&self, asker: &Asker) -> Result<Vec<Exchange>> {
         match &asker.conversation {
-            Some(conversation) => self.store.history(asker.library, conversation).await,
+            Some(conversation) => self.store.history(asker.view(), conversation).await,
             None => Ok(Vec::new()),
         }
     }
@@ -69,7 +69,7 @@ impl Assistant {
             skills,
             mentions: shown.iter().map(|shown| shown.mention).collect(),
         };
-        self.store.remember(asker.library, conversation, &exchange).await
+        self.store.remember(asker.view(), conversation, &exchange).await
     }
 
     /// Remembers a command's reply, so that "the second one" can point into it.

@@ -1,21 +1,25 @@
 //! Answers one request, from any platform or the terminal.
 
+mod asker;
 mod commands;
 mod conversation;
+mod library;
+mod linking;
 mod memory;
+mod people;
 mod saving;
 
 use std::sync::Arc;
 
 use anyhow::Result;
-pub use commands::COMMANDS;
+pub use asker::Asker;
 
 use crate::{
     agent::Tool,
     config::Config,
     domain::{
-        Answer, Citation, Failure, Field, Filter, Hit, Inbound, ItemId, Language, LibraryId,
-        Message, Outbox, Request, Source, TurnId,
+        Answer, Citation, Command, Failure, Field, Filter, Hit, Message, Reply, Request, Source,
+        View,
     },
     ingest::Ingest,
     llm::Model,
@@ -40,46 +44,36 @@ pub struct Assistant {
     pub tools: Vec<Arc<dyn Tool>>,
 }
 
-/// Who is asking, and where the replies go.
-pub struct Asker {
-    pub turn: Option<TurnId>,
-    pub library: LibraryId,
-    /// `None` for a question that stands alone, with no history before or after it.
-    pub conversation: Option<String>,
-    /// `None` in the terminal.
-    pub inbound: Option<Inbound>,
-    pub language: Language,
-    pub outbox: Outbox,
-}
-
 impl Assistant {
     /// Every request ends in a reply, if only one that says what went wrong.
     ///
-    /// `file` is the message's attachment, downloaded.
-    pub async fn respond(&self, asker: Asker, request: Request, file: Option<Source>) {
-        if let Err(failure) = self.dispatch(&asker, request, file).await.map_err(Failure::from) {
+    /// `files` are the message's attachments, downloaded.
+    pub async fn respond(&self, asker: Asker, request: Request, files: Vec<Source>) {
+        if let Err(failure) = self.dispatch(&asker, request, files).await.map_err(Failure::from) {
             tracing::info!(%failure, "a request failed");
-            asker.outbox.reply(present::failure(&failure, asker.language));
+            asker.outbox.reply(Reply::Refusal(present::failure(&failure, asker.language)));
         }
     }
 
-    async fn dispatch(&self, asker: &Asker, request: Request, file: Option<Source>) -> Result<()> {
+    async fn dispatch(&self, asker: &Asker, request: Request, files: Vec<Source>) -> Result<()> {
+        let is_addressed = asker.inbound.as_ref().is_none_or(|inbound| inbound.is_addressed);
         // Whatever comes next closes a prompt, so that a later question is not taken for a title.
-        let prompt = match &asker.conversation {
-            Some(conversation) => self.store.take_prompt(conversation).await?,
+        let prompt = match asker.speaker().filter(|_| is_addressed) {
+            Some(speaker) => self.store.take_prompt(&speaker).await?,
             None => None,
         };
         let message = match request {
             Request::Message(message) => message,
-            Request::Command { name, argument } => {
-                return self.command(asker, &name, &argument).await;
-            }
+            Request::Command(command, words) => return self.command(asker, command, &words).await,
             Request::Press(action) => return self.press(asker, action).await,
+            Request::Inline(words) => return self.suggest(asker, &words).await,
+            Request::Digest(since) => return self.send_digest(asker, since).await.map(drop),
+            Request::Joined => return self.command(asker, Command::Start, "").await,
         };
         if !message.brings_sources() && message.forwarded.is_none() && !message.words.is_empty() {
-            if let Some((name, argument)) = intent::as_command(&message.words) {
+            if let Some((command, argument)) = intent::as_command(&message.words) {
                 let item = follow_up::numbered_item(&message.words).filter(|_| argument.is_empty());
-                return self.tidy(asker, name, item, &argument).await;
+                return self.tidy(asker, command, item, &argument).await;
             }
             // A title or a note may well be a question. Tags are not.
             let is_question = matches!(intent::read(&message.words, false), Intent::Ask(_));
@@ -93,7 +87,7 @@ impl Assistant {
                 return Ok(());
             }
         }
-        asker.tell(self.converse(asker, message, file, None).await?);
+        asker.tell(self.converse(asker, message, files, None).await?);
         Ok(())
     }
 
@@ -105,17 +99,12 @@ impl Assistant {
             ..Message::default()
         };
         let intent = message.links.is_empty().then(|| Intent::Ask(question.to_owned()));
-        self.converse(asker, message, None, intent).await
+        self.converse(asker, message, Vec::new(), intent).await
     }
 
     /// The best passages, each opening at the sentence closest to `question`.
-    pub async fn find(
-        &self,
-        library: LibraryId,
-        question: &str,
-        count: usize,
-    ) -> Result<Vec<Citation>> {
-        let hits = self.search.find(library, question, &Filter::default(), count).await?;
+    pub async fn find(&self, view: &View, question: &str, count: usize) -> Result<Vec<Citation>> {
+        let hits = self.search.find(view, question, &Filter::default(), count).await?;
         Ok(self.point_at(&hits, question).await)
     }
 
@@ -131,22 +120,5 @@ impl Assistant {
             });
         }
         citations
-    }
-}
-
-impl Asker {
-    /// The item whose card they reply to.
-    fn about(&self) -> Option<ItemId> {
-        self.inbound.as_ref()?.about
-    }
-
-    fn name(&self) -> Option<&str> {
-        Some(&self.inbound.as_ref()?.sender_name)
-    }
-
-    fn tell(&self, answer: Option<Answer>) {
-        if let Some(answer) = answer {
-            self.outbox.reply(present::answer(&answer, self.language));
-        }
     }
 }

@@ -4,9 +4,7 @@ use anyhow::Result;
 
 use super::{Asker, Assistant};
 use crate::{
-    domain::{
-        Cause, CollectionId, Inbound, ItemId, LibraryId, Message, Progress, Reply, Source, Stage,
-    },
+    domain::{Cause, CollectionId, Inbound, ItemId, Message, Progress, Reply, Source, Stage},
     ingest::{Filing, RETRY_ROUNDS},
     present,
     text::{
@@ -29,11 +27,12 @@ impl Assistant {
         &self,
         asker: &Asker,
         message: &mut Message,
-        file: Option<Source>,
+        files: Vec<Source>,
     ) -> Result<(Vec<Source>, Option<ItemId>)> {
         if let Some(id) = asker.about() {
+            let item = self.store.item(asker.view(), id).await.ok();
             let item =
-                self.store.item(asker.library, id).await.ok().filter(|item| item.is_incomplete());
+                item.filter(|item| item.is_incomplete() && asker.view().may_add_to(item).is_ok());
             let words = word_count(&links::remove(&message.words));
             let is_question = matches!(intent::read(&message.words, false), Intent::Ask(_));
             let is_text = item.as_ref().is_some_and(|item| match item.failure {
@@ -42,16 +41,16 @@ impl Assistant {
                 // An item that has some text can be asked about, so more is needed to replace it.
                 None => words >= PASTED_WORDS * if is_question { 5 } else { 1 },
             });
-            match (item, file.clone()) {
-                (Some(_), Some(file)) => return Ok((vec![file], Some(id))),
-                (Some(_), None) if is_text => {
+            match (item, files.len()) {
+                (Some(_), 1) => return Ok((files, Some(id))),
+                (Some(_), 0) if is_text => {
                     return Ok((vec![Source::Text(std::mem::take(message).words)], Some(id)));
                 }
                 _ => {}
             }
         }
         let mut sources: Vec<Source> =
-            message.links.iter().cloned().map(Source::Link).chain(file).collect();
+            message.links.iter().cloned().map(Source::Link).chain(files).collect();
         if sources.is_empty() {
             sources
                 .extend(message.forwarded.take().filter(|post| !post.is_empty()).map(Source::Text));
@@ -60,30 +59,29 @@ impl Assistant {
     }
 
     fn filing<'a>(&self, asker: &'a Asker) -> Filing<'a> {
+        let chosen = asker.view().settings.language.or(self.config.language);
         Filing {
-            library: asker.library,
-            saved_by: asker.name(),
-            summary_language: asker.language.for_summaries(self.config.language),
-            ..Filing::default()
+            sender: asker.inbound.as_ref(),
+            ..Filing::new(asker.view(), asker.language.for_summaries(chosen))
         }
     }
 
     /// With no `item`, each link that has failed.
     pub(super) async fn retry(&self, asker: &Asker, item: Option<ItemId>) -> Result<()> {
+        asker.may_save()?;
         let items = match item {
             Some(item) => vec![item],
-            None => self.store.failed_items(asker.library).await?,
+            None => self.store.failed_items(&asker.view().own_part()).await?,
         };
         if items.is_empty() {
             asker.outbox.reply(asker.language.say("nothing-to-retry"));
         }
         for item in items.into_iter().rev().take(RETRIED_AT_ONCE) {
-            let filing =
-                Filing { turn: asker.turn, sender: asker.inbound.as_ref(), ..self.filing(asker) };
+            let filing = Filing { turn: asker.turn, ..self.filing(asker) };
             asker.outbox.reply(
                 match self.ingest.retry(item, filing, &asker.outbox.progress()).await {
                     Ok(saved) => present::saved(&saved, asker.language),
-                    Err(error) => present::failure(&error.into(), asker.language).into(),
+                    Err(error) => Reply::Refusal(present::failure(&error.into(), asker.language)),
                 },
             );
         }
@@ -93,21 +91,26 @@ impl Assistant {
     /// One automatic try. Returns what to tell the sender, if this is how it ends.
     pub async fn retry_unasked(
         &self,
-        library: LibraryId,
+
         item: ItemId,
         round: u32,
         sender: Option<&Inbound>,
     ) -> Result<Option<Reply>> {
         let language = sender.map(|sender| sender.language);
-        let summary_language = language
-            .map_or(self.config.language, |language| language.for_summaries(self.config.language));
-        let filing = Filing { library, summary_language, round, sender, ..Filing::default() };
         let attempt = async {
+            let view = &self.store.shelf_of(item).await?;
+            let chosen = view.settings.language.or(self.config.language);
+            let summary_language =
+                language.map_or(chosen, |language| language.for_summaries(chosen));
+            let filing = Filing { round, sender, ..Filing::new(view, summary_language) };
             // Someone may have sent its file meanwhile.
-            if self.store.item(library, item).await?.failure.is_none() {
+            if self.store.item(view, item).await?.failure.is_none() {
                 return Ok(None);
             }
-            self.ingest.retry(item, filing, &Progress::new(drop)).await.map(Some)
+            let retry = async |meter| {
+                self.ingest.retry(item, filing, &Progress::new(drop).metered(&meter)).await
+            };
+            self.metered(view.shelf, retry).await.map(Some)
         };
         let saved = match attempt.await {
             Err(error) if matches!(Cause::of(&error), Cause::NoSuchItem | Cause::Collection) => {
@@ -124,15 +127,15 @@ impl Assistant {
     }
 
     pub(super) async fn save_all(&self, asker: &Asker, id: CollectionId) -> Result<Reply> {
-        let collection = self.store.offered(asker.library, id).await?;
+        asker.may_save()?;
+        let collection = self.store.offered(asker.view(), id).await?;
         let (progress, total) = (asker.outbox.progress(), collection.entries.len());
         let filing = Filing { in_background: true, ..self.filing(asker) };
-        let mut outcomes = Vec::new();
+        let (mut outcomes, quiet) = (Vec::new(), Progress::new(drop).metered(&progress.meter));
         for entry in &collection.entries {
             let subject = format!("{}/{total} · {}", outcomes.len() + 1, collection.title);
             progress.begin(Stage::Collecting, &subject);
-            let saved =
-                self.ingest.save(&Source::Link(entry.clone()), filing, &Progress::new(drop)).await;
+            let saved = self.ingest.save(&Source::Link(entry.clone()), filing, &quiet).await;
             outcomes.push(saved.map(|saved| saved.item).map_err(Into::into));
         }
         Ok(present::collected(&collection.title, &outcomes, asker.language).into())

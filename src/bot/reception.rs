@@ -1,53 +1,56 @@
 //! The one place that decides whose messages are taken, and commits them.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashSet,
     sync::{Arc, Mutex, MutexGuard},
 };
 
 use anyhow::Result;
 
-use super::Channel;
+use super::{Access, post};
 use crate::{
-    config::Config,
-    domain::{Account, Failure, Inbound, LibraryId, Request},
+    domain::{Account, Command, Failure, Inbound, Message, Reply, Request, Saving, Trust},
     present, process,
-    store::Store,
+    store::Party,
+    text::codes,
 };
 
 const REMEMBERED_STRANGERS: usize = 100_000;
-/// 48 bits, which cannot be guessed at a chat's rate of messages.
-const CLAIM_CODE_LENGTH: usize = 12;
 
 pub struct Reception {
-    config: Arc<Config>,
-    store: Store,
+    pub access: Arc<Access>,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
-    /// In memory, so that a stranger costs no query.
-    owners: HashMap<Account, LibraryId>,
     claim_code: Option<String>,
+    /// Those who are told when nothing can be stored. The database cannot say who they are then.
+    known: HashSet<Account>,
     refused: HashSet<Account>,
     /// Those who have been told that nothing can be stored, since something last was.
     warned: HashSet<Account>,
 }
 
 impl Reception {
-    /// Owners are those in the settings, or else whoever has used a claim code.
-    pub async fn open(config: Arc<Config>, store: Store) -> Result<Self> {
-        let mut state = State::default();
+    pub async fn open(access: Arc<Access>) -> Result<Self> {
+        let Access { config, store, .. } = &*access;
         for owner in &config.owners {
-            state.owners.insert(*owner, store.add_owner(*owner, false).await?);
+            // It is the settings that make them owners, and only while they are listed there.
+            store.admit(*owner, false, Trust::Guest).await?;
         }
-        if config.owners.is_empty() {
-            state.owners.extend(store.claimants().await?);
-        }
-        let new_code = || uuid::Uuid::new_v4().simple().to_string()[..CLAIM_CODE_LENGTH].to_owned();
-        state.claim_code = state.owners.is_empty().then(new_code);
-        Ok(Self { config, store, state: Mutex::new(state) })
+        let parties = [store.parties(false).await?, store.parties(true).await?].concat();
+        let trust = |party: &Party| config.trust(party.account, party.trust);
+        let state = State {
+            claim_code: parties.iter().all(|party| trust(party) < Trust::Owner).then(codes::fresh),
+            known: parties
+                .iter()
+                .filter(|party| trust(party) > Trust::Guest)
+                .map(|party| party.account)
+                .collect(),
+            ..State::default()
+        };
+        Ok(Self { access, state: Mutex::new(state) })
     }
 
     /// The code that makes its sender the owner, while there is none.
@@ -56,80 +59,184 @@ impl Reception {
     }
 
     /// Once this succeeds, the event is dealt with or stored, and may be confirmed.
-    pub async fn receive(&self, channel: Arc<dyn Channel>, mut inbound: Inbound) -> Result<()> {
-        inbound.language = self.config.language.unwrap_or(inbound.language);
-        let sender = inbound.sender;
-        if self.claim_code().is_some_and(|code| holds_code(&inbound.request, &code)) {
-            let library = self.store.add_owner(sender, true).await?;
-            let mut state = self.state();
-            state.owners.insert(sender, library);
-            state.claim_code = None;
-            tracing::info!(owner = %sender, "the bot is claimed");
-            inbound.request = Request::Command { name: "start".into(), argument: String::new() };
+    pub async fn receive(&self, mut inbound: Inbound) -> Result<()> {
+        if let Some(group) = inbound.chat.group() {
+            self.access.saw(inbound.sender, group);
         }
-        let Some(library) = self.state().owners.get(&sender).copied() else {
-            self.refuse(channel, inbound);
-            return Ok(());
-        };
-        match self.store.accept(library, &inbound).await {
-            Ok(is_new) => {
-                self.state().warned.clear();
-                if is_new {
-                    tokio::spawn(async move { channel.acknowledge(&inbound).await });
-                }
-                Ok(())
-            }
-            Err(error) => {
-                // A full disk shows itself as a database that has gone away.
-                let failure = Failure::from(
-                    process::ensure_room(&self.config.data_dir, &self.config)
-                        .err()
-                        .unwrap_or(error),
-                );
-                if self.state().warned.insert(sender) {
-                    let text = format!(
-                        "{}\n{}",
-                        present::failure(&failure, inbound.language),
-                        inbound.language.say("message-waits")
-                    );
-                    say(channel, inbound, text);
-                }
-                Err(failure.into())
-            }
+        // A group's talk ends here, before any query.
+        if !inbound.is_addressed {
+            let Some(links) = post::overheard(&inbound.request) else { return Ok(()) };
+            inbound.request = Request::Message(links);
         }
+        inbound.language = self.access.config.language.unwrap_or(inbound.language);
+        let Err(error) = self.take(&mut inbound).await else { return Ok(()) };
+
+        // A full disk shows itself as a database that has gone away.
+        let config = &self.access.config;
+        let failure =
+            Failure::from(process::ensure_room(&config.data_dir, config).err().unwrap_or(error));
+        let mut state = self.state();
+        if inbound.is_addressed
+            && state.known.contains(&inbound.place())
+            && state.warned.insert(inbound.place())
+        {
+            let language = inbound.language;
+            self.say(
+                inbound,
+                format!(
+                    "{}\n{}",
+                    present::failure(&failure, language),
+                    language.say("message-waits")
+                ),
+            );
+        }
+        Err(failure.into())
     }
 
-    fn refuse(&self, channel: Arc<dyn Channel>, inbound: Inbound) {
+    async fn take(&self, inbound: &mut Inbound) -> Result<()> {
+        let store = &self.access.store;
+        self.redeem_code(inbound).await?;
+        let place = match inbound.chat.group() {
+            Some(group) => self.let_group_in(inbound, group).await?,
+            None => self.let_person_in(inbound).await?,
+        };
+        let Some(place) = place else {
+            self.refuse(inbound);
+            return Ok(());
+        };
+        if !inbound.is_addressed && place.settings.saving == Saving::Asked {
+            return Ok(());
+        }
+        if inbound.is_edit {
+            let Request::Message(message) = &inbound.request else { return Ok(()) };
+            match store.added_links(inbound, &message.links).await? {
+                Some(links) if links.is_empty() => return Ok(()),
+                Some(links) => {
+                    inbound.request = Request::Message(Message {
+                        words: message.words.clone(),
+                        links,
+                        ..Message::default()
+                    })
+                }
+                None => {}
+            }
+        }
+        let name = inbound.group_name.as_ref().unwrap_or(&inbound.sender_name);
+        store
+            .describe(place.account, name, Some(inbound.chat.id).filter(|_| !place.is_group))
+            .await?;
+        let is_new = store.accept(inbound).await?;
+
+        let mut state = self.state();
+        state.warned.clear();
+        state.refused.remove(&place.account);
+        state.known.insert(place.account);
+        if is_new && inbound.is_addressed && !inbound.is_broadcast {
+            let (channel, inbound) =
+                (Arc::clone(self.access.channel(inbound.chat.platform)?), inbound.clone());
+            tokio::spawn(async move { channel.acknowledge(&inbound).await });
+        }
+        Ok(())
+    }
+
+    /// Lets in whoever brings the claim code or an invitation, or a code to link with.
+    async fn redeem_code(&self, inbound: &mut Inbound) -> Result<()> {
+        let (store, sender) = (&self.access.store, inbound.sender);
+        let (code, is_link) = match &inbound.request {
+            Request::Command(command, words) => (codes::read(words), *command == Command::Link),
+            Request::Message(message) => (codes::read(&message.words), false),
+            _ => return Ok(()),
+        };
+        // Telegram gives chats negative ids, and a chat that posts is nobody's account.
+        let Some(code) = code.filter(|_| sender.id > 0) else { return Ok(()) };
+        if self.claim_code().as_ref() == Some(&code) {
+            store.admit(sender, false, Trust::Owner).await?;
+            self.state().claim_code = None;
+            tracing::info!(owner = %sender, "the bot is claimed");
+            let command =
+                if inbound.chat.group.is_some() { Command::Approve } else { Command::Start };
+            inbound.request = Request::Command(command, String::new());
+        } else if let Some(found) =
+            store.find_code(&code).await?.filter(|_| inbound.chat.group.is_none())
+        {
+            match found.offerer {
+                // An owner who tries an invitation out must not use it up.
+                None if self.access.person(sender).await?.1 < Some(Trust::Admitted) => {
+                    store.admit(sender, false, Trust::Admitted).await?;
+                    store.drop_code(found.id).await?;
+                    inbound.request = Request::Command(Command::Start, String::new());
+                }
+                Some(_) if is_link => store.admit(sender, false, Trust::Guest).await?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    async fn let_group_in(&self, inbound: &Inbound, group: Account) -> Result<Option<Party>> {
+        let store = &self.access.store;
+        let known = store.party(group).await?;
+        let needed = match &inbound.request {
+            // A group that an owner has shut out is not let back in by others.
+            Request::Joined if known.is_none() => Trust::Admitted,
+            Request::Joined => Trust::Owner,
+            Request::Command(Command::Approve, words) if words.is_empty() => Trust::Owner,
+            _ => return Ok(known.filter(Party::is_approved_group)),
+        };
+        if self.access.person(inbound.sender).await?.1 >= Some(needed) {
+            store.admit(group, true, Trust::Admitted).await?;
+        }
+        Ok(store.party(group).await?.filter(Party::is_approved_group))
+    }
+
+    /// A team's members are let in as guests. What a guest may do is checked with each request.
+    async fn let_person_in(&self, inbound: &Inbound) -> Result<Option<Party>> {
+        let Access { store, .. } = &*self.access;
+        let (own, trust) = self.access.person(inbound.sender).await?;
+        let is_let_in = trust > Some(Trust::Guest)
+            || (trust.is_some() && inbound.request.is_about_linking())
+            || self.access.is_in_a_team(inbound.sender, &own).await?;
+        if is_let_in && trust.is_none() {
+            store.admit(inbound.sender, false, Trust::Guest).await?;
+        }
+        Ok(store.party(inbound.sender).await?.filter(|_| is_let_in))
+    }
+
+    /// Says so once, unless the platform waits for an answer.
+    fn refuse(&self, inbound: &Inbound) {
+        if !inbound.is_addressed || inbound.is_broadcast {
+            return;
+        }
         let mut state = self.state();
         if state.refused.len() >= REMEMBERED_STRANGERS {
             state.refused.clear();
         }
-        if state.refused.insert(inbound.sender) {
-            let key = if state.claim_code.is_some() { "refusal-unclaimed" } else { "refusal" };
-            let text =
-                inbound.language.say_with(key, [("account", inbound.sender.to_string().into())]);
-            say(channel, inbound, text);
+        if inbound.interaction.is_some() || state.refused.insert(inbound.place()) {
+            let text = match state.claim_code {
+                Some(_) => inbound.language.say("refusal-unclaimed"),
+                None => present::refusal(inbound),
+            };
+            self.say(inbound.clone(), text);
         }
+    }
+
+    /// In the background, so that a rate limit on one chat does not hold up the rest.
+    fn say(&self, inbound: Inbound, text: String) {
+        let access = Arc::clone(&self.access);
+        tokio::spawn(async move {
+            let send = async {
+                access
+                    .channel(inbound.chat.platform)?
+                    .send(&(&inbound).into(), &Reply::Refusal(text), None)
+                    .await
+            };
+            if let Err(error) = send.await {
+                tracing::warn!(%error, "a notice was not sent");
+            }
+        });
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().expect("not poisoned")
     }
-}
-
-fn holds_code(request: &Request, code: &str) -> bool {
-    match request {
-        Request::Command { argument, .. } => argument.eq_ignore_ascii_case(code),
-        Request::Message(message) => message.words.trim().eq_ignore_ascii_case(code),
-        Request::Press(_) => false,
-    }
-}
-
-/// In the background, so that a rate limit on one chat does not hold up the rest.
-fn say(channel: Arc<dyn Channel>, inbound: Inbound, text: String) {
-    tokio::spawn(async move {
-        if let Err(error) = channel.send(&inbound, &text.into(), None).await {
-            tracing::warn!(%error, "a notice was not sent");
-        }
-    });
 }

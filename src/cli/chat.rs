@@ -9,7 +9,7 @@ use serde_json::json;
 use super::library::{Library, typed_lines};
 use crate::{
     assistant::Asker,
-    domain::{Button, Event, Language, Message, Outbox, Reply, Request},
+    domain::{Button, Command, Event, Language, Message, Outbox, Reply, Request, Standing},
     present,
     text::{chinese::is_han, links},
 };
@@ -20,7 +20,7 @@ impl Library<'_> {
         let ask = async |asker| self.assistant.ask(&asker, question).await;
         // A link in the question gets its card, which is not part of the one line of JSON.
         let mut cards = Vec::new();
-        let answer = self.turn(None, question, ask, |card| cards.push(card)).await?;
+        let answer = self.turn(None, question, ask, |card| cards.push(card)).await??;
         let Some(answer) = answer else {
             let text: Vec<String> = cards.iter().map(words_of).collect();
             self.terminal
@@ -54,16 +54,20 @@ impl Library<'_> {
                     .find(|button| button.label.eq_ignore_ascii_case(&line));
                 let request = pressed
                     .map(|button| Request::Press(button.action))
-                    .or_else(|| Request::command(&line))
+                    .or_else(|| {
+                        Command::read(&line)
+                            .map(|(command, _, words)| Request::Command(command, words.into()))
+                    })
                     .unwrap_or_else(message);
-                let respond = async |asker| self.assistant.respond(asker, request, None).await;
+                let respond =
+                    async |asker| self.assistant.respond(asker, request, Vec::new()).await;
                 self.turn(Some("terminal".into()), &line, respond, |reply| {
                     if let Reply::Text { buttons, .. } = &reply {
                         offered.clone_from(buttons);
                     }
                     self.terminal.print(json!({"text": words_of(&reply)}), reply)
                 })
-                .await;
+                .await?;
             }
             let labels: String =
                 offered.iter().map(|button| format!("[{}] ", button.label)).collect();
@@ -75,7 +79,12 @@ impl Library<'_> {
     /// As in a chat, Chinese is answered in Chinese unless the settings fix a language.
     fn language_for(&self, words: &str) -> Language {
         let written = links::remove(words).contains(is_han).then_some(Language::Chinese);
-        self.assistant.config.language.or(written).unwrap_or(self.terminal.language)
+        self.view
+            .settings
+            .language
+            .or(self.assistant.config.language)
+            .or(written)
+            .unwrap_or(self.terminal.language)
     }
 
     async fn turn<T>(
@@ -84,14 +93,17 @@ impl Library<'_> {
         words: &str,
         work: impl AsyncFnOnce(Asker) -> T,
         mut on_reply: impl FnMut(Reply),
-    ) -> T {
-        let (outbox, mut events) = Outbox::open();
+    ) -> Result<T> {
+        // The turn before may have changed the settings.
+        let view = self.assistant.store.whole_library(self.view.library).await?;
+        let language = view.settings.language.unwrap_or(self.language_for(words));
+        let (outbox, mut events) = Outbox::open(self.meter.clone());
         let asker = Asker {
             turn: None,
-            library: self.id,
+            standing: Standing::operator(view),
             conversation,
             inbound: None,
-            language: self.language_for(words),
+            language,
             outbox,
         };
         let show = async {
@@ -106,13 +118,14 @@ impl Library<'_> {
                 }
             }
         };
-        tokio::join!(work(asker), show).0
+        Ok(tokio::join!(work(asker), show).0)
     }
 }
 
 fn words_of(reply: &Reply) -> String {
     match reply {
         Reply::Text { body, .. } => body.text(),
-        Reply::File { contents, .. } => contents.clone(),
+        Reply::File { contents: text, .. } | Reply::Refusal(text) => text.clone(),
+        Reply::Nod | Reply::Suggestions(_) => String::new(),
     }
 }

@@ -10,7 +10,7 @@ use tokio::io::{AsyncBufReadExt, BufReader, stdin};
 use super::Terminal;
 use crate::{
     assistant::Assistant,
-    domain::{Cause, Filter, Item, ItemId, LibraryId, Origin, Progress, Saved},
+    domain::{Cause, Filter, Item, ItemId, Meter, Origin, Progress, Saved, View},
     present, text,
 };
 
@@ -19,7 +19,8 @@ const CATCH_UP_TIME: Duration = Duration::from_secs(2);
 
 pub struct Library<'a> {
     pub assistant: &'a Assistant,
-    pub id: LibraryId,
+    pub view: View,
+    pub meter: Meter,
     pub terminal: &'a Terminal,
 }
 
@@ -30,7 +31,7 @@ impl Library<'_> {
             "-" => typed_lines().boxed(),
             _ => stream::iter([question.to_owned()]).boxed(),
         };
-        let find = async |question: String| self.assistant.find(self.id, &question, count).await;
+        let find = async |question: String| self.assistant.find(&self.view, &question, count).await;
         let mut answers = questions.map(&find).buffered(QUESTIONS_AT_ONCE);
         while let Some(found) = answers.next().await {
             match found {
@@ -47,7 +48,7 @@ impl Library<'_> {
     pub async fn list(&self) -> Result<()> {
         let store = &self.assistant.store;
         let items =
-            store.items(self.id, &store.matching(self.id, &Filter::default()).await?).await?;
+            store.items(&self.view, &store.matching(&self.view, &Filter::default()).await?).await?;
         self.terminal
             .print_rows(items.iter().map(item_row), present::list(&items, self.terminal.language));
         Ok(())
@@ -55,11 +56,11 @@ impl Library<'_> {
 
     pub async fn show(&self, id: ItemId, original: bool) -> Result<()> {
         let Assistant { store, ingest, .. } = self.assistant;
-        let card = ingest.card(self.id, id).await?;
+        let card = ingest.card(&self.view, id).await?;
         let document = if original {
-            store.original(self.id, id).await?
+            store.original(&self.view, id).await?
         } else {
-            store.document(self.id, id).await?
+            store.document(&self.view, id).await?
         };
         let mut row = item_row(&card.item);
         row["related"] = json!(card.related);

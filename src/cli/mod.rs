@@ -10,7 +10,7 @@ mod tidy;
 
 use std::{ffi::OsString, process::ExitCode, sync::Arc};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::{Parser, Subcommand};
 use library::Library;
 use serde_json::json;
@@ -21,7 +21,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     app::App,
     config::Config,
-    domain::{Cause, ItemId, LibraryId, RichText, Style},
+    domain::{ItemId, LibraryId, RichText, Style},
     skills::Skills,
 };
 
@@ -54,7 +54,7 @@ enum Command {
         #[arg(required = true, value_name = "INPUT")]
         inputs: Vec<OsString>,
     },
-    /// Run the Telegram bot
+    /// Run the bot on Telegram, Discord or both
     Serve,
     /// Work with skills
     #[command(subcommand)]
@@ -185,10 +185,14 @@ async fn on_library(
     terminal: &Terminal,
 ) -> Result<()> {
     let app = App::start(config, &terminal.progress()).await?;
-    if !app.assistant.store.has_library(library).await? {
-        bail!(Cause::InvalidInput.with(format!("there is no library {library}")));
-    }
-    let library = Library { assistant: &app.assistant, id: library, terminal };
+    let (assistant, view) = (&*app.assistant, app.assistant.store.whole_library(library).await?);
+    let payer = view.shelf;
+    let work =
+        async |meter| perform(command, Library { assistant, view, meter, terminal }, &app).await;
+    assistant.metered(payer, work).await
+}
+
+async fn perform(command: LibraryCommand, library: Library<'_>, app: &App) -> Result<()> {
     match command {
         LibraryCommand::Save { inputs, all, into } => {
             library.save(inputs, all, into.map(ItemId)).await

@@ -12,9 +12,9 @@ use crate::{
 };
 
 impl Library<'_> {
-    fn filing(&self) -> Filing<'static> {
-        let summary_language = self.terminal.language.for_summaries(self.assistant.config.language);
-        Filing { library: self.id, summary_language, ..Filing::default() }
+    fn filing(&self) -> Filing<'_> {
+        let chosen = self.view.settings.language.or(self.assistant.config.language);
+        Filing::new(&self.view, self.terminal.language.for_summaries(chosen))
     }
 
     /// A playlist's entries come after the other inputs.
@@ -26,7 +26,7 @@ impl Library<'_> {
     ) -> Result<()> {
         let (ingest, store) = (&self.assistant.ingest, &self.assistant.store);
         if let Some(id) = into
-            && (arguments.len() > 1 || !store.item(self.id, id).await?.is_replaceable())
+            && (arguments.len() > 1 || !store.item(&self.view, id).await?.is_replaceable())
         {
             bail!(Cause::InvalidInput.with(
                 "--into takes one input, for an item whose text is missing, partial or very short"
@@ -34,7 +34,7 @@ impl Library<'_> {
         }
         let save = async |input: &inputs::Input| {
             let filing = Filing { note: input.note.as_deref(), into, ..self.filing() };
-            ingest.save(&input.source, filing, &self.terminal.progress()).await
+            ingest.save(&input.source, filing, &self.terminal.progress().metered(&self.meter)).await
         };
         let takes_collections = all || self.terminal.can_ask();
         let save_or_hold = async |input: &inputs::Input| match save(input).await {
@@ -64,13 +64,18 @@ impl Library<'_> {
 
     pub async fn retry(&self, mut ids: Vec<ItemId>) -> Result<()> {
         if ids.is_empty() {
-            ids = self.assistant.store.failed_items(self.id).await?;
+            ids = self.assistant.store.failed_items(&self.view).await?;
         }
         if ids.is_empty() {
             self.terminal.print_rows([], self.terminal.language.say("nothing-to-retry"));
         }
         for id in ids {
-            match self.assistant.ingest.retry(id, self.filing(), &self.terminal.progress()).await {
+            match self
+                .assistant
+                .ingest
+                .retry(id, self.filing(), &self.terminal.progress().metered(&self.meter))
+                .await
+            {
                 Ok(saved) => self.report(&saved),
                 Err(error) => self.terminal.fail(None, &error.into()),
             }

@@ -70,6 +70,8 @@ impl Terminal {
                     format!("{gap}{}\n", render(&body, io::stdout().is_terminal()))
                 }
                 Reply::File { contents, .. } => format!("{gap}{}", printable(&contents)),
+                Reply::Refusal(reason) => format!("{gap}{}\n", printable(&reason)),
+                Reply::Nod | Reply::Suggestions(_) => String::new(),
             }
         };
         // A reader that has had enough, as `head` has, is no failure. Lost output is.

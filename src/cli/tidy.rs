@@ -34,7 +34,7 @@ impl Library<'_> {
         let edits =
             fields.into_iter().filter_map(|(field, words)| Some(Edit::read(field, &words?)));
         let edits = edits.chain(category.map(Edit::Category)).collect();
-        self.print_card(&self.assistant.ingest.edit(self.id, id, edits).await?);
+        self.print_card(&self.assistant.ingest.edit(&self.view, id, edits).await?);
         Ok(())
     }
 
@@ -45,13 +45,13 @@ impl Library<'_> {
         for id in ids {
             let delete = async {
                 if !yes && self.terminal.can_ask() {
-                    let title = self.assistant.store.item(self.id, id).await?.title;
+                    let title = self.assistant.store.item(&self.view, id).await?.title;
                     let question = language.say_with("confirm-deletion", [("title", title.into())]);
                     if !self.terminal.confirm(&question).await {
                         return Ok(());
                     }
                 }
-                let title = self.assistant.ingest.delete(self.id, id).await?;
+                let title = self.assistant.ingest.delete(&self.view, id).await?;
                 self.terminal.print(
                     json!({"ok": true, "id": id, "title": title}),
                     present::deleted(id, &title, language),
@@ -66,7 +66,7 @@ impl Library<'_> {
     }
 
     pub async fn undo(&self, id: Option<ItemId>) -> Result<()> {
-        self.print_card(&self.assistant.ingest.undelete(self.id, id).await?);
+        self.print_card(&self.assistant.ingest.undelete(&self.view, id).await?);
         Ok(())
     }
 
@@ -74,7 +74,7 @@ impl Library<'_> {
         let language = self.terminal.language;
         let [heard, meant] = [heard, meant].map(|name| name.map(|name| one_line(&name, 80)));
         let Some(heard) = heard else {
-            let glossary = self.assistant.store.glossary(self.id).await?;
+            let glossary = self.assistant.store.glossary(&self.view).await?;
             let text = present::glossary(&glossary, language);
             self.terminal.print_rows(
                 glossary
@@ -85,7 +85,7 @@ impl Library<'_> {
             );
             return Ok(());
         };
-        let count = self.assistant.ingest.correct(self.id, &heard, meant.as_deref()).await?;
+        let count = self.assistant.ingest.correct(&self.view, &heard, meant.as_deref()).await?;
         let text = present::correction(&heard, meant.as_deref(), count, language);
         self.terminal.print(json!({"ok": true, "transcripts": count}), text);
         Ok(())

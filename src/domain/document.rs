@@ -16,6 +16,11 @@ pub enum Source {
         path: PathBuf,
         name: String,
     },
+    /// Pictures that were sent together, and are read as one source.
+    Album {
+        paths: Vec<PathBuf>,
+        name: String,
+    },
     /// Words that were sent as they are, such as a forwarded post.
     Text(String),
 }
@@ -25,7 +30,7 @@ impl Source {
     pub fn address(&self) -> String {
         match self {
             Self::Link(url) => url.to_string(),
-            Self::File { name, .. } => format!("attachment:{name}"),
+            Self::File { name, .. } | Self::Album { name, .. } => format!("attachment:{name}"),
             Self::Text(_) => "attachment:text".into(),
         }
     }
@@ -34,7 +39,7 @@ impl Source {
     pub fn label(&self) -> &str {
         match self {
             Self::Link(url) => url.host_str().unwrap_or_default(),
-            Self::File { name, .. } => name,
+            Self::File { name, .. } | Self::Album { name, .. } => name,
             Self::Text(_) => "text",
         }
     }

@@ -3,11 +3,18 @@
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
+use sqlx::{
+    Postgres,
+    encode::IsNull,
+    error::BoxDynError,
+    postgres::{PgArgumentBuffer, PgHasArrayType, PgTypeInfo, PgValueRef},
+};
 
 macro_rules! row_id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, sqlx::Type)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Serialize, Deserialize, sqlx::Type)]
         #[sqlx(transparent)]
         pub struct $name(pub i64);
 
@@ -24,8 +31,16 @@ row_id!(
     ItemId
 );
 row_id!(
-    /// A set of items. No query crosses from one to another.
+    /// A person's or a team's shelves, with their settings and budget.
     LibraryId
+);
+row_id!(
+    /// The items that were saved in one place, and so have the same readers.
+    ShelfId
+);
+row_id!(
+    /// A one-time code that has been given out.
+    CodeId
 );
 row_id!(
     /// One inbound message and the work that it starts.
@@ -61,6 +76,7 @@ impl FromStr for LibraryId {
     Deserialize,
     strum::Display,
     strum::EnumString,
+    strum::EnumIter,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -69,11 +85,11 @@ pub enum Platform {
     Discord,
 }
 
-/// A person on one platform, written `telegram:123`.
+/// A person or a group on one platform, written `telegram:123`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Account {
     pub platform: Platform,
-    pub id: u64,
+    pub id: i64,
 }
 
 impl fmt::Display for Account {
@@ -91,5 +107,29 @@ impl FromStr for Account {
             Some(Self { platform: platform.parse().ok()?, id: id.parse().ok()? })
         };
         parse().ok_or_else(|| format!("`{text}` is not an account such as telegram:123"))
+    }
+}
+
+impl sqlx::Type<Postgres> for Account {
+    fn type_info() -> PgTypeInfo {
+        <String as sqlx::Type<Postgres>>::type_info()
+    }
+}
+
+impl PgHasArrayType for Account {
+    fn array_type_info() -> PgTypeInfo {
+        String::array_type_info()
+    }
+}
+
+impl sqlx::Encode<'_, Postgres> for Account {
+    fn encode_by_ref(&self, buffer: &mut PgArgumentBuffer) -> Result<IsNull, BoxDynError> {
+        sqlx::Encode::<Postgres>::encode(self.to_string(), buffer)
+    }
+}
+
+impl sqlx::Decode<'_, Postgres> for Account {
+    fn decode(value: PgValueRef<'_>) -> Result<Self, BoxDynError> {
+        Ok(value.as_str()?.parse()?)
     }
 }

@@ -1,14 +1,20 @@
 //! What a library holds.
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Details, Failure, ItemId, Origin};
+use super::{Account, Details, Failure, ItemId, Origin, ShelfId};
 
 /// A saved source, without its text.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, sqlx::FromRow)]
 pub struct Item {
     pub id: ItemId,
+    #[serde(skip)]
+    #[sqlx(rename = "shelf_id")]
+    pub shelf: ShelfId,
+    /// Whether it was saved in a group.
+    #[serde(skip)]
+    pub is_shared: bool,
     pub title: String,
     pub author: Option<String>,
     pub url: Option<String>,
@@ -33,8 +39,15 @@ pub struct Item {
     pub summarised_by_model: bool,
     #[serde(skip)]
     pub tagged_by_person: bool,
+    /// The name of whoever saved it, and their handle if they have one.
     pub saved_by: Option<String>,
+    #[serde(skip)]
+    pub saver: Option<Account>,
     pub saved_at: DateTime<Utc>,
+    /// By the clock of the library that it is read in.
+    #[serde(skip)]
+    #[sqlx(skip)]
+    pub saved_on: NaiveDate,
 }
 
 impl Item {

@@ -1,19 +1,27 @@
 //! The words that every other module speaks. Nothing here does I/O.
 
+mod command;
 mod document;
 mod failure;
 mod ids;
 mod inbound;
 mod item;
+mod meter;
 mod passage;
 mod progress;
 mod reply;
+mod settings;
+mod view;
 
+pub use command::Command;
 pub use document::{Collection, Details, Document, Gap, Origin, Segment, Source};
 pub use failure::{Cause, Failure};
-pub use ids::{Account, CollectionId, ItemId, LibraryId, Platform, TurnId};
-pub use inbound::{Attachment, Chat, Inbound, Language, Message, Request};
+pub use ids::{Account, CodeId, CollectionId, ItemId, LibraryId, Platform, ShelfId, TurnId};
+pub use inbound::{Attachment, Chat, Inbound, Interaction, Language, Message, Request, Side};
 pub use item::{Field, Item, Point, Related, Saved, Summary, UNDO_DAYS};
+pub use meter::{Budget, Meter, Usage};
 pub use passage::{Answer, Citation, Filter, Hit, Part, Passage, Sentence};
 pub use progress::{Event, Outbox, Progress, Stage, Step};
-pub use reply::{Action, Button, Reply, RichText, Span, Style};
+pub use reply::{Action, Button, Reply, RichText, Span, Style, Suggestion};
+pub use settings::{Cards, Choice, Detail, Saving, Schedule, Settings};
+pub use view::{Standing, Trust, View};

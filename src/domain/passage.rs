@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Failure, ItemId};
 
-/// Which items to look in. Days are in this machine's time zone.
+/// Which items to look in. Days are in the library's time zone.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct Filter {
     pub item_ids: Option<Vec<ItemId>>,
@@ -19,6 +19,9 @@ pub struct Filter {
     pub category: Option<String>,
     pub site: Option<String>,
     pub saved_by: Option<String>,
+    /// Only what the asker saved.
+    #[serde(skip)]
+    pub is_own: bool,
 }
 
 impl Filter {
@@ -36,6 +39,7 @@ impl Filter {
             category: self.category.or(other.category),
             site: self.site.or(other.site),
             saved_by: self.saved_by.or(other.saved_by),
+            is_own: self.is_own || other.is_own,
         }
     }
 

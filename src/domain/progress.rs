@@ -1,10 +1,10 @@
-//! How work says where it has got to, and what it has to tell.
+//! How work says where it has got to, what it has spent, and what it has to tell.
 
 use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
-use super::Reply;
+use super::{Meter, Reply};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumIter)]
 #[strum(serialize_all = "snake_case")]
@@ -30,11 +30,19 @@ pub struct Step {
 }
 
 #[derive(Clone)]
-pub struct Progress(Arc<dyn Fn(Step) + Send + Sync>);
+pub struct Progress {
+    listener: Arc<dyn Fn(Step) + Send + Sync>,
+    pub meter: Meter,
+}
 
 impl Progress {
+    /// With no budget.
     pub fn new(listener: impl Fn(Step) + Send + Sync + 'static) -> Self {
-        Self(Arc::new(listener))
+        Self { listener: Arc::new(listener), meter: Meter::default() }
+    }
+
+    pub fn metered(self, meter: &Meter) -> Self {
+        Self { meter: meter.clone(), ..self }
     }
 
     pub fn begin(&self, stage: Stage, subject: &str) {
@@ -49,7 +57,7 @@ impl Progress {
     }
 
     pub fn report(&self, step: Step) {
-        (self.0)(step);
+        (self.listener)(step);
     }
 }
 
@@ -60,24 +68,28 @@ pub enum Event {
 
 /// Carries a turn's events to whatever shows them. They end when it is dropped.
 #[derive(Clone)]
-pub struct Outbox(mpsc::UnboundedSender<Event>);
+pub struct Outbox {
+    sender: mpsc::UnboundedSender<Event>,
+    pub meter: Meter,
+}
 
 impl Outbox {
-    pub fn open() -> (Self, mpsc::UnboundedReceiver<Event>) {
+    pub fn open(meter: Meter) -> (Self, mpsc::UnboundedReceiver<Event>) {
         let (sender, events) = mpsc::unbounded_channel();
-        (Self(sender), events)
+        (Self { sender, meter }, events)
     }
 
     pub fn reply(&self, reply: impl Into<Reply>) {
         // The work goes on when nobody is listening any more.
-        let _ = self.0.send(Event::Reply(reply.into()));
+        let _ = self.sender.send(Event::Reply(reply.into()));
     }
 
     pub fn progress(&self) -> Progress {
         // Weak, so that a library that keeps its listener cannot keep the turn open.
-        let sender = self.0.downgrade();
+        let sender = self.sender.downgrade();
         Progress::new(move |step| {
             drop(sender.upgrade().map(|sender| sender.send(Event::Step(step))))
         })
+        .metered(&self.meter)
     }
 }

@@ -5,12 +5,32 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CollectionId, Field, ItemId};
+use super::{Choice, CodeId, CollectionId, Field, ItemId};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Reply {
-    Text { body: RichText, buttons: Vec<Button> },
-    File { name: String, contents: String },
+    Text {
+        body: RichText,
+        buttons: Vec<Button>,
+    },
+    File {
+        name: String,
+        contents: String,
+    },
+    /// Why a request failed. It leaves a pressed message as it is, for the others who use it.
+    Refusal(String),
+    /// A reaction that says the message's links are saved.
+    Nod,
+    /// The results of an inline search.
+    Suggestions(Vec<Suggestion>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Suggestion {
+    pub title: String,
+    pub excerpt: String,
+    /// What is posted if it is chosen.
+    pub body: RichText,
 }
 
 impl From<RichText> for Reply {
@@ -21,19 +41,25 @@ impl From<RichText> for Reply {
 
 impl From<String> for Reply {
     fn from(text: String) -> Self {
-        let mut body = RichText::default();
-        body.plain(text);
-        body.into()
+        RichText::from(text).into()
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+impl From<String> for RichText {
+    fn from(text: String) -> Self {
+        let mut body = Self::default();
+        body.plain(text);
+        body
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Button {
     pub label: String,
     pub action: Action,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
     SendText(ItemId),
@@ -46,12 +72,15 @@ pub enum Action {
     Retry(ItemId),
     SaveAll(CollectionId),
     SaveNone(CollectionId),
+    Choose(Choice),
+    ConfirmLink(CodeId),
+    CancelLink(CodeId),
 }
 
 impl Action {
-    pub fn item(self) -> Option<ItemId> {
+    pub fn item(&self) -> Option<ItemId> {
         use Action::*;
-        match self {
+        match *self {
             SendText(item)
             | AskToDelete(item)
             | Delete(item)
@@ -60,21 +89,21 @@ impl Action {
             | OfferEdits(item)
             | AskFor(item, _)
             | Retry(item) => Some(item),
-            SaveAll(_) | SaveNone(_) => None,
+            SaveAll(_) | SaveNone(_) | Choose(_) | ConfirmLink(_) | CancelLink(_) => None,
         }
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RichText(pub Vec<Span>);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Span {
     pub text: String,
     pub style: Style,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Style {
     Plain,
     Bold,

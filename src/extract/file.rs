@@ -136,15 +136,11 @@ impl Extractor {
         name: &str,
         progress: &Progress,
     ) -> Result<Document> {
-        let stem = Path::new(name).file_stem().unwrap_or_default();
-        let about = Document { title: stem.to_string_lossy().into_owned(), ..Document::default() };
+        let about = named(name);
         match kind {
             Kind::Recording => self.read_tagged_recording(path, about, progress).await,
             Kind::Pdf => self.read_pdf(path, name, about, progress).await,
-            Kind::Picture => {
-                let picture = self.picture(path, name, progress).await?;
-                Ok(self.with_pictures(about, vec![picture], 1, progress).await)
-            }
+            Kind::Picture => self.read_pictures(&[path.to_owned()], name, progress).await,
             kind => {
                 let (path, name, config) =
                     (path.to_owned(), name.to_owned(), Arc::clone(&self.config));
@@ -156,6 +152,12 @@ impl Extractor {
             }
         }
     }
+}
+
+/// All that is known of a file before it is read.
+pub fn named(name: &str) -> Document {
+    let stem = Path::new(name).file_stem().unwrap_or_default();
+    Document { title: stem.to_string_lossy().into_owned(), ..Document::default() }
 }
 
 fn read_text(kind: Kind, bytes: &[u8], name: &str, about: Document) -> Result<Document> {

@@ -50,6 +50,7 @@ pub struct Located {
 
 enum Place {
     File { kind: file::Kind, path: PathBuf, name: String },
+    Album { paths: Vec<PathBuf>, name: String },
     Web(Box<web::Destination>),
     Text(String),
 }
@@ -58,7 +59,7 @@ impl Extractor {
     pub fn new(config: Arc<Config>, model: Option<Arc<Model>>) -> Self {
         Self {
             model,
-            pace: Pace::new(Duration::from_secs_f64(config.site_pause_seconds)),
+            pace: Pace::new(Duration::from_secs_f64(config.site_pause_seconds), 3),
             guard: Arc::new(Guard::new(config.fetch_allow.clone())),
             speech: Speech::new(Arc::clone(&config)),
             config,
@@ -79,6 +80,16 @@ impl Extractor {
         match source {
             Source::Link(url) => self.follow(url, progress).await,
             Source::File { path, name } => self.fingerprint(path, name).await,
+            Source::Album { paths, name } => {
+                let mut key = String::from("album");
+                for path in paths {
+                    key.extend(self.fingerprint(path, name).await?.keys);
+                }
+                Ok(Located {
+                    keys: vec![key],
+                    place: Place::Album { paths: paths.clone(), name: name.clone() },
+                })
+            }
             Source::Text(text) => Ok(Located {
                 keys: vec![format!("text:{}", hex::encode(Sha256::digest(text)))],
                 place: Place::Text(tidy(text)),
@@ -98,6 +109,7 @@ impl Extractor {
             Place::File { kind, path, name } => {
                 Box::pin(self.read_file(kind, &path, &name, progress)).await?
             }
+            Place::Album { paths, name } => self.read_pictures(&paths, &name, progress).await?,
             Place::Web(destination) => Box::pin(self.read_web(*destination, library)).await?,
             Place::Text(text) => Document {
                 title: headline(&text),

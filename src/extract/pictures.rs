@@ -1,10 +1,10 @@
 //! Pictures, which the language model reads if there is one and it can see.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::Extractor;
+use super::{Extractor, file};
 use crate::{
     domain::{Cause, Document, Gap, Origin, Progress, Stage},
     install::Program,
@@ -76,6 +76,20 @@ impl Extractor {
         Ok(Picture(jpeg))
     }
 
+    /// Pictures that were sent by themselves.
+    pub(super) async fn read_pictures(
+        &self,
+        paths: &[PathBuf],
+        name: &str,
+        progress: &Progress,
+    ) -> Result<Document> {
+        let mut pictures = Vec::new();
+        for path in paths.iter().take(self.config.max_pictures) {
+            pictures.push(self.picture(path, name, progress).await?);
+        }
+        Ok(self.with_pictures(file::named(name), pictures, paths.len(), progress).await)
+    }
+
     /// Adds to `about` what is in `pictures`, of which the source has `total`.
     pub(super) async fn with_pictures(
         &self,
@@ -112,7 +126,7 @@ impl Extractor {
         let model = self.model.as_ref()?;
         progress.begin(Stage::Looking, title);
         let pictures: Vec<Vec<u8>> = pictures.into_iter().map(|picture| picture.0).collect();
-        let seen = model.look(INSTRUCTIONS, &pictures).await;
+        let seen = model.look(INSTRUCTIONS, &pictures, &progress.meter).await;
         let seen =
             seen.inspect_err(|failure| tracing::warn!(%failure, "pictures were not read")).ok()?;
         (!seen.contains("NO_PICTURE")).then(|| tidy(&seen))

@@ -95,6 +95,7 @@ impl Extractor {
         self.measure(path, probe, &mut about, progress).await?;
         let duration = about.duration;
         self.config.check_duration(duration.unwrap_or_default())?;
+        progress.meter.spend_audio(duration.unwrap_or_default())?;
 
         let recogniser = self.speech.recogniser(progress).await?;
         let mut command = self.ffmpeg("ffmpeg", path, progress).await?;

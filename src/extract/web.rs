@@ -37,7 +37,7 @@ fn has_extractor(url: &Url) -> bool {
 impl Extractor {
     pub(super) async fn follow(&self, link: &Url, progress: &Progress) -> Result<Located> {
         progress.begin(Stage::Fetching, link.host_str().unwrap_or_default());
-        self.pace.wait(link).await;
+        self.pace.wait(net::site_of(link)).await;
         let visit =
             Visit::new(Arc::clone(&self.config), Arc::clone(&self.guard), progress.clone()).await?;
         let first = sites::identify(link);

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::Ingest;
 use crate::{
-    domain::{Cause, Field, Item, ItemId, LibraryId, Point, Progress, Saved},
+    domain::{Cause, Field, Item, ItemId, Point, Progress, Saved, View},
     text::{clock, one_line, seconds_of, tags, tidy},
 };
 
@@ -63,18 +63,19 @@ impl Edit {
 }
 
 impl Ingest {
-    pub async fn edit(&self, library: LibraryId, id: ItemId, edits: Vec<Edit>) -> Result<Saved> {
-        self.apply(library, id, edits).await?;
+    pub async fn edit(&self, view: &View, id: ItemId, edits: Vec<Edit>) -> Result<Saved> {
+        let item = self.store.item(view, id).await?;
+        if edits.iter().all(|edit| matches!(edit, Edit::Note(_))) {
+            view.may_add_to(&item)?
+        } else {
+            view.may_change(&item)?
+        }
+        self.apply(view, id, edits).await?;
         self.refresh(id).await;
-        self.card(library, id).await
+        self.card(view, id).await
     }
 
-    pub(super) async fn apply(
-        &self,
-        library: LibraryId,
-        id: ItemId,
-        edits: Vec<Edit>,
-    ) -> Result<()> {
+    pub(super) async fn apply(&self, view: &View, id: ItemId, edits: Vec<Edit>) -> Result<()> {
         let mut library_tags = Vec::new();
         for edit in &edits {
             match edit {
@@ -83,7 +84,7 @@ impl Ingest {
                 {
                     bail!(Cause::InvalidInput.with("the text is empty"))
                 }
-                Edit::Tags(_) => library_tags = self.store.tags(library).await?,
+                Edit::Tags(_) => library_tags = self.store.tags(view).await?,
                 _ => {}
             }
         }
@@ -92,46 +93,43 @@ impl Ingest {
         }
         let change =
             |item: &mut Item| edits.into_iter().for_each(|edit| edit.apply(item, &library_tags));
-        self.store.edit(library, id, change).await
+        self.store.edit(view, id, change).await
     }
 
     /// Returns the title that the item had.
-    pub async fn delete(&self, library: LibraryId, id: ItemId) -> Result<String> {
-        let title = self.store.delete_item(library, id).await?;
+    pub async fn delete(&self, view: &View, id: ItemId) -> Result<String> {
+        view.may_change(&self.store.item(view, id).await?)?;
+        let title = self.store.delete_item(view, id).await?;
         self.search.update_keywords().await;
         Ok(title)
     }
 
     /// Brings back `id`, or else the item that was deleted last.
-    pub async fn undelete(&self, library: LibraryId, id: Option<ItemId>) -> Result<Saved> {
-        let Some(id) = self.store.undelete(library, id).await? else {
+    pub async fn undelete(&self, view: &View, id: Option<ItemId>) -> Result<Saved> {
+        let Some(id) = self.store.undelete(view, id).await? else {
             bail!(Cause::NothingToUndo.with(""))
         };
         self.refresh(id).await;
-        self.card(library, id).await
+        self.card(view, id).await
     }
 
     /// Sets what is meant by a misheard name, or forgets it. Returns how many transcripts have it.
-    pub async fn correct(
-        &self,
-        library: LibraryId,
-        heard: &str,
-        meant: Option<&str>,
-    ) -> Result<usize> {
+    pub async fn correct(&self, view: &View, heard: &str, meant: Option<&str>) -> Result<usize> {
+        view.require_admin()?;
         if heard.is_empty() || meant == Some("") {
             bail!(Cause::InvalidInput.with("the name is empty"));
         }
-        let mut items = self.store.set_correction(library, heard, meant).await?;
+        let mut items = self.store.set_correction(view, heard, meant).await?;
         // What is being corrected may itself be a correction, which the original does not have.
-        for (earlier, corrected) in self.store.glossary(library).await?.entries {
+        for (earlier, corrected) in self.store.glossary(view).await?.entries {
             if meant.is_some()
                 && corrected.eq_ignore_ascii_case(heard)
                 && !earlier.eq_ignore_ascii_case(heard)
             {
-                items.extend(self.store.set_correction(library, &earlier, meant).await?);
+                items.extend(self.store.set_correction(view, &earlier, meant).await?);
             }
         }
-        items.sort_by_key(|item| item.0);
+        items.sort();
         items.dedup();
         for item in &items {
             self.refresh(*item).await;

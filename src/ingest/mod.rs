@@ -18,13 +18,14 @@ use std::{
 
 use anyhow::Result;
 pub use edits::Edit;
+use model_summary::Brief;
 pub use storing::RETRY_ROUNDS;
 
 use crate::{
     config::Config,
     domain::{
-        Document, Failure, Inbound, Item, ItemId, Language, LibraryId, Origin, Point, Progress,
-        Saved, Source, Stage, Summary, TurnId,
+        Document, Failure, Inbound, Item, ItemId, Language, LibraryId, Meter, Origin, Point,
+        Progress, Saved, Settings, Source, Stage, Summary, TurnId, View,
     },
     extract::Extractor,
     llm::Model,
@@ -48,22 +49,39 @@ pub struct Ingest {
 }
 
 /// Where a source goes, and what goes with it.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Filing<'a> {
-    pub library: LibraryId,
+    pub view: &'a View,
     pub turn: Option<TurnId>,
-    pub saved_by: Option<&'a str>,
+
     pub note: Option<&'a str>,
     pub category: Option<&'a str>,
     /// `None` for the source's own.
     pub summary_language: Option<Language>,
     /// The item that the source completes.
     pub into: Option<ItemId>,
-    /// How many automatic tries came before this one, and who is told how they end.
+    /// How many automatic tries came before this one.
     pub round: u32,
+    /// Who saves it, and is told how those end.
     pub sender: Option<&'a Inbound>,
     /// Whether it gives way to the saves that a person is waiting for.
     pub in_background: bool,
+}
+
+impl<'a> Filing<'a> {
+    pub fn new(view: &'a View, summary_language: Option<Language>) -> Self {
+        Self {
+            view,
+            summary_language,
+            turn: None,
+            note: None,
+            category: None,
+            into: None,
+            round: 0,
+            sender: None,
+            in_background: false,
+        }
+    }
 }
 
 impl Ingest {
@@ -91,32 +109,38 @@ impl Ingest {
         filing: Filing<'_>,
         progress: &Progress,
     ) -> Result<Saved> {
-        let Filing { library, summary_language, .. } = filing;
+        let Filing { view, summary_language, .. } = filing;
         let key = match source {
             Source::Link(url) => sites::identify(url).key,
             Source::File { path, .. } => path.display().to_string(),
+            Source::Album { paths, .. } => format!("{paths:?}"),
             Source::Text(text) => text.clone(),
         };
         while filing.in_background && self.awaited.try_write().is_err() {
             tokio::time::sleep(Duration::from_millis(200)).await;
         }
         let _awaited = if filing.in_background { None } else { Some(self.awaited.read().await) };
-        let _turn = self.lock_for(format!("{library} {key}")).lock_owned().await;
+        let _turn = self.lock_for(format!("{} {key}", view.library)).lock_owned().await;
         let (id, duplicate) = Box::pin(self.store_once(source, filing, progress)).await?;
+        let item = self.store.item(view, id).await?;
+        let may_change = view.may_change(&item).is_ok();
         let note = filing.note.map(|text| Edit::Note(Point { text: text.into(), start: None }));
-        let category = filing.category.map(|category| Edit::Category(category.into()));
-        self.apply(library, id, note.into_iter().chain(category).collect()).await?;
-        if self.store.item(library, id).await?.failure.is_some() {
-            return self.card(library, id).await;
+        let category = filing
+            .category
+            .filter(|_| !duplicate || may_change)
+            .map(|category| Edit::Category(category.into()));
+        self.apply(view, id, note.into_iter().chain(category).collect()).await?;
+        if item.failure.is_some() {
+            return self.card(view, id).await;
         }
         let indexed = self.search.update(id, progress).await;
         let summarised = if duplicate {
             Ok(())
         } else {
-            self.summarise(library, id, summary_language, progress).await
+            self.summarise(view, id, summary_language, progress).await
         };
         let setback = indexed.and(summarised).err().map(Failure::from);
-        Ok(Saved { duplicate, setback, ..self.card(library, id).await? })
+        Ok(Saved { duplicate, setback, ..self.card(view, id).await? })
     }
 
     /// Fetches an item's link again, to complete it.
@@ -126,7 +150,8 @@ impl Ingest {
         filing: Filing<'_>,
         progress: &Progress,
     ) -> Result<Saved> {
-        let item = self.store.item(filing.library, id).await?;
+        let item = self.store.item(filing.view, id).await?;
+        filing.view.may_add_to(&item)?;
         match item.url.as_ref().filter(|_| item.is_replaceable()) {
             Some(url) => {
                 self.save(
@@ -136,14 +161,14 @@ impl Ingest {
                 )
                 .await
             }
-            None => Ok(Saved { duplicate: true, ..self.card(filing.library, id).await? }),
+            None => Ok(Saved { duplicate: true, ..self.card(filing.view, id).await? }),
         }
     }
 
     /// An item as it now stands.
-    pub async fn card(&self, library: LibraryId, id: ItemId) -> Result<Saved> {
+    pub async fn card(&self, view: &View, id: ItemId) -> Result<Saved> {
         let (item, related) =
-            tokio::try_join!(self.store.item(library, id), self.search.related(library, id))?;
+            tokio::try_join!(self.store.item(view, id), self.search.related(view, id))?;
         Ok(Saved { item, related, duplicate: false, setback: None })
     }
 
@@ -158,24 +183,26 @@ impl Ingest {
     /// Has the model summarise an item, unless it has already, or there is nothing to read.
     pub async fn summarise(
         &self,
-        library: LibraryId,
+        view: &View,
         id: ItemId,
         language: Option<Language>,
         progress: &Progress,
     ) -> Result<()> {
         let Some(model) = &self.model else { return Ok(()) };
-        if self.store.item(library, id).await?.summarised_by_model {
+        if self.store.item(view, id).await?.summarised_by_model {
             return Ok(());
         }
-        let document = self.store.document(library, id).await?;
+        let document = self.store.document(view, id).await?;
         if !has_content(&document) {
             return Ok(());
         }
         progress.begin(Stage::Summarising, &document.title);
-        let summary = model_summary::summarise(model, &document, language).await?;
+        let Settings { summaries: detail, categories, .. } = &view.settings;
+        let brief = Brief { language, detail: *detail, categories };
+        let summary = model_summary::summarise(model, &document, brief, &progress.meter).await?;
         let tags = tags::reuse(
             summary.tags.iter().take(MODEL_TAGS).cloned().collect(),
-            &self.store.tags(library).await?,
+            &self.store.tags(view).await?,
         );
         let replace_extract = |item: &mut Item| {
             // What a person chose stays.
@@ -184,7 +211,7 @@ impl Ingest {
             item.summary = Summary { tags, category: category.or(summary.category), ..summary };
             item.summarised_by_model = true;
         };
-        self.store.edit(library, id, replace_extract).await?;
+        self.store.edit(view, id, replace_extract).await?;
         self.refresh(id).await;
         Ok(())
     }
@@ -200,9 +227,9 @@ impl Ingest {
     }
 
     /// A summary of the whole of a document that is not saved.
-    pub async fn outline(&self, document: &Document) -> Result<Summary, Failure> {
+    pub async fn outline(&self, document: &Document, meter: &Meter) -> Result<Summary, Failure> {
         match &self.model {
-            Some(model) => model_summary::summarise(model, document, None).await,
+            Some(model) => model_summary::summarise(model, document, Brief::default(), meter).await,
             None => Ok(extract_summary::summarise(document)),
         }
     }

@@ -6,30 +6,66 @@ use serde_json::Value;
 
 use super::timing::Timeline;
 use crate::{
-    domain::{Cause, Document, Failure, Language, Point, Summary},
-    llm::{ChatMessage, ChatRequest, Completion, Model},
+    domain::{Cause, Detail, Document, Failure, Language, Meter, Point, Summary},
+    llm::{ChatMessage, ChatRequest, Completion, Model, tokens},
     text::{
         links::{defuse, remove_addresses},
         one_line, passages,
+        tags::essence,
     },
 };
 
 const INSTRUCTIONS: &str = include_str!("summary_prompt.md");
 const PARTS_AT_ONCE: usize = 3;
-const MAX_KEY_POINTS: usize = 8;
+const MAX_KEY_POINTS: usize = 12;
 /// A part holds at least a few of the longest lines, so that each round shortens the text.
 const MIN_PART_TOKENS: usize = 1000;
 
-/// `language` is `None` for the source's own.
+/// How a library wants its summaries.
+#[derive(Clone, Copy, Default)]
+pub struct Brief<'a> {
+    /// `None` for the source's own.
+    pub language: Option<Language>,
+    pub detail: Detail,
+    pub categories: &'a [String],
+}
+
+impl Brief<'_> {
+    fn words(self, title: &str) -> String {
+        let language = self
+            .language
+            .map_or("the language of the source".into(), |language| language.to_string());
+        let length = match self.detail {
+            Detail::Brief => {
+                "\nBe briefer than usual: a summary of one sentence, and three key points."
+            }
+            Detail::Standard => "",
+            Detail::Detailed => {
+                "\nBe fuller than usual: a summary of up to eight sentences, and up to twelve key points."
+            }
+        };
+        let categories = match self.categories {
+            [] => String::new(),
+            listed => {
+                format!("\nThe category is one of {}, or null if none fits.", Value::from(listed))
+            }
+        };
+        format!("Write in {language}.{length}{categories}\nTitle: {title}")
+    }
+
+    fn category(self, proposed: String) -> Option<String> {
+        let listed = self.categories.iter().find(|listed| essence(listed) == essence(&proposed));
+        listed.cloned().or(self.categories.is_empty().then_some(proposed))
+    }
+}
+
 pub async fn summarise(
     model: &Model,
     document: &Document,
-    language: Option<Language>,
+    brief: Brief<'_>,
+    meter: &Meter,
 ) -> Result<Summary, Failure> {
-    let language =
-        language.map_or("the language of the source".into(), |language| language.to_string());
-    let writer =
-        Writer { model, brief: format!("Write in {language}.\nTitle: {}", document.title) };
+    let writer = Writer { model, meter, brief: brief.words(&document.title) };
     // The rest is for the instructions and the reply.
     let mut budget = model.context_tokens * 5 / 8;
     let summary = loop {
@@ -42,11 +78,16 @@ pub async fn summarise(
     };
     let timeline = Timeline::new(&document.segments);
     let checked = |point: Point| Point { start: timeline.place(&point.text, point.start), ..point };
-    Ok(Summary { key_points: summary.key_points.into_iter().map(checked).collect(), ..summary })
+    Ok(Summary {
+        key_points: summary.key_points.into_iter().map(checked).collect(),
+        category: summary.category.and_then(|proposed| brief.category(proposed)),
+        ..summary
+    })
 }
 
 struct Writer<'a> {
     model: &'a Model,
+    meter: &'a Meter,
     brief: String,
 }
 
@@ -82,7 +123,11 @@ impl Writer<'_> {
         // JSON mode is not asked for, because many servers refuse it.
         match self
             .model
-            .complete(&ChatRequest::new(vec![message]).with_system(INSTRUCTIONS), |_| {})
+            .complete(
+                &ChatRequest::new(vec![message]).with_system(INSTRUCTIONS),
+                self.meter,
+                |_| {},
+            )
             .await?
         {
             Completion::Text(reply) => parse(&reply),
@@ -124,12 +169,6 @@ fn pack(lines: &[String], budget: usize) -> Vec<String> {
         parts.last_mut().expect("never empty").extend([line, "\n"]);
     }
     parts
-}
-
-/// On the high side of what tokenizers give: three letters, or two thirds of a Chinese character.
-fn tokens(text: &str) -> usize {
-    let ascii = text.bytes().filter(u8::is_ascii).count();
-    ascii / 3 + (text.len() - ascii) / 2 + 1
 }
 
 #[derive(Deserialize)]

@@ -6,7 +6,7 @@ use url::Url;
 
 use super::{Filing, Ingest, extract_summary, has_content};
 use crate::{
-    domain::{Cause, Details, Document, Failure, Item, ItemId, Origin, Progress, Source},
+    domain::{Cause, Details, Document, Failure, Inbound, Item, ItemId, Origin, Progress, Source},
     process,
     store::{Known, NewItem, queue::Job},
     text::{analysis, one_line, sites},
@@ -24,7 +24,7 @@ impl Ingest {
         filing: Filing<'_>,
         progress: &Progress,
     ) -> Result<(ItemId, bool)> {
-        let Filing { library, turn, .. } = filing;
+        let Filing { view, turn, .. } = filing;
         let link = if let Source::Link(link) = source { Some(link) } else { None };
         let own_key: Vec<String> = link.map(|link| sites::identify(link).key).into_iter().collect();
         let mut into = filing.into;
@@ -38,9 +38,9 @@ impl Ingest {
             return Ok((known.id, turn.is_none() || known.turn_id != turn));
         }
 
-        let read = self.extractor.read(located, library, progress).await;
+        let read = self.extractor.read(located, view.library, progress).await;
         let before = match into {
-            Some(id) => Some(self.store.item(library, id).await?),
+            Some(id) => Some(self.store.item(view, id).await?),
             None => None,
         };
         let (document, failure) = match (read, link) {
@@ -72,14 +72,16 @@ impl Ingest {
             && filing.round < RETRY_ROUNDS;
         let follow_up = |item| match (wants_retry, wants_summary) {
             (true, _) => Some(self.retry_job(item, filing)),
-            (_, true) => Some(Job::Summarise { library, item, language: filing.summary_language }),
+            (_, true) => Some(Job::Summarise { item, language: filing.summary_language }),
             _ => None,
         };
-        let saved_by = filing.saved_by.map(String::from);
+        let (saved_by, saver) =
+            filing.sender.map(|sender| (sender.sender_name.clone(), sender.sender)).unzip();
         let describe = move || NewItem {
             keys,
             turn,
             saved_by,
+            saver,
             failure,
             words: analysis::word_count(&document.text).try_into().unwrap_or(i32::MAX),
             summary: extract_summary::summarise(&document),
@@ -87,7 +89,7 @@ impl Ingest {
         };
         let item = tokio::task::spawn_blocking(describe).await?;
         loop {
-            if let Some(id) = self.store.write_item(library, into, &item, follow_up).await? {
+            if let Some(id) = self.store.write_item(view, into, &item, follow_up).await? {
                 return Ok((id, false));
             }
             if let Some(known) = self.whole_item(&item.keys, filing, &mut into).await? {
@@ -106,7 +108,7 @@ impl Ingest {
         if filing.into.is_some() {
             return Ok(None);
         }
-        match self.store.recognise(filing.library, keys).await? {
+        match self.store.recognise(filing.view, keys).await? {
             Some(known) if known.has_failed => {
                 into.get_or_insert(known.id);
                 Ok(None)
@@ -116,8 +118,8 @@ impl Ingest {
                 if let Some(failed) =
                     into.filter(|failed| found.is_some_and(|known| known.id != *failed))
                 {
-                    self.store.delete_item(filing.library, failed).await?;
-                    self.store.recognise(filing.library, keys).await?;
+                    self.store.delete_item(filing.view, failed).await?;
+                    self.store.recognise(filing.view, keys).await?;
                 }
                 Ok(found)
             }
@@ -127,8 +129,10 @@ impl Ingest {
     fn retry_job(&self, item: ItemId, filing: Filing<'_>) -> Job {
         let wait =
             TimeDelta::seconds(i64::from(self.config.retry_seconds) * BACK_OFF.pow(filing.round));
-        let (round, sender) = (filing.round + 1, filing.sender.cloned().map(Box::new));
-        Job::Retry { library: filing.library, item, round, at: Utc::now() + wait, sender }
+        // By then an interaction has expired.
+        let later = |sender: &Inbound| Box::new(Inbound { interaction: None, ..sender.clone() });
+        let (round, sender) = (filing.round + 1, filing.sender.map(later));
+        Job::Retry { item, round, at: Utc::now() + wait, sender }
     }
 }
 
@@ -136,7 +140,10 @@ impl Ingest {
 fn is_kept(cause: Cause, before: Option<&Item>) -> bool {
     match before {
         Some(before) => before.failure.is_some() && cause != Cause::Collection,
-        None => cause.is_obstacle() || matches!(cause, Cause::SpeechServer | Cause::Install),
+        None => {
+            cause.is_obstacle()
+                || matches!(cause, Cause::SpeechServer | Cause::Install | Cause::AudioBudget)
+        }
     }
 }
 

@@ -6,8 +6,9 @@ use anyhow::Result;
 use tokio::{sync::mpsc::UnboundedReceiver, time::Instant};
 
 use crate::{
-    bot::Channel,
+    bot::{Channel, Target},
     domain::{Action, Event, Inbound, Reply, Request, RichText, Stage, Step, TurnId},
+    net::Pace,
     present,
     store::{Delivered, Store},
 };
@@ -20,6 +21,8 @@ const BEFORE_PREVIEW: Duration = Duration::from_millis(500);
 pub struct Delivery<'a> {
     pub channel: &'a dyn Channel,
     pub store: &'a Store,
+    /// For the cards that nobody asked for, which leave a group's rate limit room for answers.
+    pub pace: &'a Pace,
     pub turn: TurnId,
     pub inbound: &'a Inbound,
     pub delivered: Delivered,
@@ -42,7 +45,7 @@ impl Delivery<'_> {
                 event = events.recv() => match event {
                     None => return Ok(()),
                     Some(Event::Reply(_)) if already_sent > 0 => already_sent -= 1,
-                    Some(Event::Step(_)) if already_sent > 0 => {}
+                    Some(Event::Step(_)) if already_sent > 0 || !self.shows_progress() => {}
                     Some(Event::Step(step)) => {
                         if step.stage == Stage::Answering && latest.is_none() {
                             next_edit = next_edit.max(Instant::now() + BEFORE_PREVIEW);
@@ -65,7 +68,7 @@ impl Delivery<'_> {
         let mut body = RichText::default();
         body.plain("⏳ ").0.extend(described.0);
         body.plain(step.percent.map(|percent| format!(" {percent}%")).unwrap_or_default());
-        let sent = self.channel.send(self.inbound, &body.into(), self.replacing()).await;
+        let sent = self.channel.send(&self.target(), &body.into(), self.replacing()).await;
         if let Ok(message @ Some(_)) = sent
             && message != self.delivered.progress_message
         {
@@ -74,17 +77,46 @@ impl Delivery<'_> {
         }
     }
 
+    fn shows_progress(&self) -> bool {
+        let Inbound { is_addressed, is_broadcast, request, .. } = self.inbound;
+        *is_addressed && !is_broadcast && !matches!(request, Request::Inline(_))
+    }
+
+    fn target(&self) -> Target {
+        let Delivered { replies_sent, progress_message } = self.delivered;
+        Target {
+            is_answered: replies_sent > 0 || progress_message.is_some(),
+            ..self.inbound.into()
+        }
+    }
+
     /// What follows a press takes the place of the message that was pressed.
     fn replacing(&self) -> Option<i64> {
         match self.inbound.request {
             Request::Press(Action::SendText(_)) => None,
-            Request::Press(_) => Some(self.inbound.message_id),
+            Request::Press(_) => self.inbound.message_id,
             _ => self.delivered.progress_message,
         }
     }
 
     async fn send(&mut self, reply: &Reply) -> Result<()> {
-        self.channel.send(self.inbound, reply, self.replacing()).await?;
+        let is_overheard =
+            !self.inbound.is_addressed && matches!(self.inbound.request, Request::Message(_));
+        if self.inbound.is_broadcast
+            && (is_overheard || self.inbound.request == Request::Joined)
+            && *reply != Reply::Nod
+        {
+            return Ok(());
+        }
+        if is_overheard && *reply != Reply::Nod {
+            self.pace.wait(&self.inbound.place().to_string()).await;
+        }
+        let replacing = if matches!(reply, Reply::Refusal(_)) {
+            self.delivered.progress_message
+        } else {
+            self.replacing()
+        };
+        self.channel.send(&self.target(), reply, replacing).await?;
         self.delivered =
             Delivered { replies_sent: self.delivered.replies_sent + 1, progress_message: None };
         self.store.record_delivery(self.turn, self.delivered).await

@@ -1,8 +1,9 @@
 //! What each queued job does.
 
 mod delivery;
+mod files;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
 use delivery::Delivery;
@@ -10,8 +11,9 @@ use tracing::Instrument;
 
 use crate::{
     assistant::{Asker, Assistant},
-    bot::Channel,
-    domain::{Attachment, Cause, Failure, Outbox, Progress, Request, Source, Stage, TurnId},
+    bot::{Access, Channel, Target},
+    domain::{Cause, Failure, ItemId, Language, Outbox, Progress, Reply, Request, TurnId},
+    net::Pace,
     present,
     process::Scratch,
     store::{
@@ -23,14 +25,19 @@ use crate::{
 /// After these a turn is given up and its sender told, so one that kills its process ends.
 const TURN_ATTEMPTS: i16 = 8;
 
+const CARDS_AT_ONCE: u32 = 6;
+
 pub struct Jobs {
-    pub assistant: Arc<Assistant>,
-    pub channel: Arc<dyn Channel>,
+    assistant: Arc<Assistant>,
+    access: Arc<Access>,
+    pace: Pace,
 }
 
 impl Jobs {
-    pub fn into_handler(self) -> Handler {
-        let jobs = Arc::new(self);
+    pub fn handler(assistant: Arc<Assistant>, access: Arc<Access>) -> Handler {
+        let pace =
+            Pace::new(Duration::from_secs_f64(assistant.config.card_pause_seconds), CARDS_AT_ONCE);
+        let jobs = Arc::new(Self { assistant, access, pace });
         Handler(Arc::new(move |job, attempt| {
             let jobs = Arc::clone(&jobs);
             Box::pin(async move {
@@ -44,28 +51,23 @@ impl Jobs {
 
     async fn run(&self, job: Job, attempt: i16) -> Result<()> {
         match job {
-            Job::Retry { library, item, round, sender, .. } => {
-                let reply =
-                    self.assistant.retry_unasked(library, item, round, sender.as_deref()).await?;
-                if let Some((sender, reply)) = sender.zip(reply) {
-                    self.channel.send(&sender, &reply, None).await?;
+            Job::Retry { item, round, sender, .. } => {
+                let reply = self.assistant.retry_unasked(item, round, sender.as_deref()).await?;
+                match sender.filter(|sender| !sender.is_broadcast).zip(reply) {
+                    Some((sender, reply)) => self.say(&(&*sender).into(), &reply, None).await,
+                    None => Ok(()),
                 }
-                Ok(())
             }
-            Job::Save { turn } | Job::Collect { turn } | Job::Talk { turn, .. } => {
+            Job::Tell { chat, reply } => self.say(&chat.into(), &reply, None).await,
+            Job::Save { turn, .. } | Job::Collect { turn } | Job::Talk { turn, .. } => {
                 self.turn(turn, attempt).instrument(tracing::info_span!("turn", id = %turn)).await
             }
-            Job::Summarise { library, item, language } => {
-                match self
-                    .assistant
-                    .ingest
-                    .summarise(library, item, language, &Progress::new(drop))
-                    .await
-                    .map_err(Failure::from)
-                {
-                    // The operator may yet mend a key. Anything else would be paid for again in vain.
+            Job::Summarise { item, language } => {
+                match self.summarise(item, language).await.map_err(Failure::from) {
+                    // A key may yet be mended, and a budget is renewed. Anything else would be paid for again in vain.
                     Err(failure)
-                        if failure.cause.is_retryable() || failure.cause == Cause::ModelKey =>
+                        if failure.cause.is_retryable()
+                            || matches!(failure.cause, Cause::ModelKey | Cause::TokenBudget) =>
                     {
                         Err(failure.into())
                     }
@@ -75,64 +77,91 @@ impl Jobs {
         }
     }
 
+    async fn summarise(&self, item: ItemId, language: Option<Language>) -> Result<()> {
+        let Assistant { store, ingest, .. } = &*self.assistant;
+        let view = &store.shelf_of(item).await?;
+        let work = async |meter| {
+            ingest.summarise(view, item, language, &Progress::new(drop).metered(&meter)).await
+        };
+        self.assistant.metered(view.shelf, work).await
+    }
+
+    async fn say(&self, to: &Target, reply: &Reply, replacing: Option<i64>) -> Result<()> {
+        self.access.channel(to.chat.platform)?.send(to, reply, replacing).await.map(drop)
+    }
+
     async fn turn(&self, turn: TurnId, attempt: i16) -> Result<()> {
         let store = &self.assistant.store;
-        let Some(PendingTurn { library, inbound, delivered }) = store.pending_turn(turn).await?
-        else {
+        let Some(PendingTurn { mut inbound, delivered }) = store.pending_turn(turn).await? else {
             return Ok(());
         };
         if attempt > TURN_ATTEMPTS {
-            self.channel
-                .send(&inbound, &inbound.language.say("gave-up").into(), delivered.progress_message)
-                .await?;
+            self.say(
+                &(&inbound).into(),
+                &inbound.language.say("gave-up").into(),
+                delivered.progress_message,
+            )
+            .await?;
             return store.finish_turn(turn).await;
         }
-        let (outbox, events) = Outbox::open();
-        let asker = Asker {
-            turn: Some(turn),
-            library,
-            conversation: Some(inbound.chat.conversation()),
-            inbound: Some(inbound.clone()),
-            language: inbound.language,
-            outbox,
+        let Some(standing) = self.access.standing(&inbound).await? else {
+            if inbound.is_addressed {
+                self.say(
+                    &(&inbound).into(),
+                    &Reply::Refusal(inbound.language.say("no-access")),
+                    None,
+                )
+                .await?;
+            }
+            return store.finish_turn(turn).await;
         };
-        let delivery =
-            Delivery { channel: &*self.channel, store, turn, inbound: &inbound, delivered };
-        // The work is finished even if its replies cannot be sent, and costs less the next time.
-        let ((), sent) =
-            tokio::join!(self.respond(asker, inbound.request.clone()), delivery.relay(events));
-        sent?;
+        inbound.language = standing.view.settings.language.unwrap_or(inbound.language);
+        let (channel, inbound) = (&**self.access.channel(inbound.chat.platform)?, &inbound);
+        let delivery = Delivery { channel, store, pace: &self.pace, turn, inbound, delivered };
+        let payer = standing.payer;
+        let work = async move |meter| {
+            let (outbox, events) = Outbox::open(meter);
+            let (conversation, language) = (Some(inbound.chat.conversation()), inbound.language);
+            let asker = Asker {
+                turn: Some(turn),
+                standing,
+                conversation,
+                inbound: Some(inbound.clone()),
+                language,
+                outbox,
+            };
+            // The work is finished even if its replies cannot be sent, and costs less the next time.
+            tokio::join!(
+                self.respond(asker, inbound.request.clone(), channel),
+                delivery.relay(events)
+            )
+            .1
+        };
+        self.assistant.metered(payer, work).await?;
         store.finish_turn(turn).await
     }
 
-    async fn respond(&self, asker: Asker, request: Request) {
-        let attachment = match &request {
-            Request::Message(message) => message.attachment.clone(),
-            _ => None,
+    async fn respond(&self, asker: Asker, request: Request, channel: &dyn Channel) {
+        let message = match &request {
+            Request::Message(message) if !message.attachments.is_empty() => message,
+            _ => return self.assistant.respond(asker, request, Vec::new()).await,
         };
-        let Some(attachment) = attachment else {
-            return self.assistant.respond(asker, request, None).await;
+        let scratch = async {
+            asker.may_save()?;
+            Scratch::new(&self.assistant.config).await
         };
-        asker.outbox.progress().begin(Stage::Downloading, &attachment.name);
-        match self.fetch(&attachment).await {
-            Ok((_scratch, file)) => self.assistant.respond(asker, request, Some(file)).await,
-            Err(error) => {
-                asker.outbox.reply(present::not_saved(
-                    &attachment.name,
-                    &error.into(),
-                    asker.language,
-                ));
-                if matches!(&request, Request::Message(message) if !message.links.is_empty()) {
-                    self.assistant.respond(asker, request, None).await;
+        match scratch.await {
+            Ok(scratch) => {
+                let files = files::download(&message.attachments, channel, &scratch, &asker).await;
+                if !files.is_empty() || !message.links.is_empty() {
+                    self.assistant.respond(asker, request, files).await;
                 }
             }
+            Err(error) => asker.outbox.reply(present::not_saved(
+                &message.attachments[0].name,
+                &error.into(),
+                asker.language,
+            )),
         }
-    }
-
-    async fn fetch(&self, attachment: &Attachment) -> Result<(Scratch, Source)> {
-        let scratch = Scratch::new(&self.assistant.config).await?;
-        let path = scratch.path().join("attachment");
-        self.channel.download(attachment, &path).await?;
-        Ok((scratch, Source::File { path, name: attachment.name.clone() }))
     }
 }

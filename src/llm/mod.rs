@@ -23,7 +23,7 @@ use serde_json::{Value, json};
 
 use crate::{
     config::Config,
-    domain::{Cause, Failure},
+    domain::{Cause, Failure, Meter},
     net,
 };
 
@@ -95,6 +95,7 @@ impl Model {
 
         let mut options = ChatOptions::default()
             .with_capture_content(true)
+            .with_capture_usage(true)
             .with_capture_tool_calls(true)
             .with_capture_reasoning_content(true)
             .with_stream_header_timeout(SILENCE_TIMEOUT)
@@ -115,8 +116,10 @@ impl Model {
     pub async fn complete(
         &self,
         request: &ChatRequest,
+        meter: &Meter,
         on_text: impl Fn(&str),
     ) -> Result<Completion, Failure> {
+        meter.check_tokens()?;
         let backoff =
             ExponentialBuilder::new().with_min_delay(Duration::from_millis(400)).with_max_times(3);
         let end = (|| self.stream(request, &on_text))
@@ -132,6 +135,10 @@ impl Model {
             .inspect_err(|failure| tracing::debug!(%failure, "the model did not answer"))?;
 
         let text = end.captured_texts().unwrap_or_default().concat();
+        let counted = end.captured_usage.as_ref().and_then(|usage| usage.total_tokens);
+        // Not every server counts, and a budget must hold on those too.
+        let estimate = || (estimate(request) + tokens(&text)) as i64;
+        meter.spend_tokens(counted.filter(|count| *count > 0).map_or_else(estimate, i64::from));
         match end.into_assistant_message_for_tool_use() {
             Some(message) => {
                 let calls = message.content.tool_calls().into_iter().cloned().collect();
@@ -169,14 +176,19 @@ impl Model {
     }
 
     /// Asks about JPEG pictures.
-    pub async fn look(&self, instructions: &str, pictures: &[Vec<u8>]) -> Result<String, Failure> {
+    pub async fn look(
+        &self,
+        instructions: &str,
+        pictures: &[Vec<u8>],
+        meter: &Meter,
+    ) -> Result<String, Failure> {
         let picture = |bytes: &Vec<u8>| {
             ContentPart::from_binary_base64("image/jpeg", BASE64_STANDARD.encode(bytes), None)
         };
         let mut parts: Vec<ContentPart> = pictures.iter().map(picture).collect();
         parts.push(ContentPart::from_text("Read what is attached."));
         let request = ChatRequest::new(vec![ChatMessage::user(MessageContent::from_parts(parts))]);
-        match self.complete(&request.with_system(instructions), |_| {}).await? {
+        match self.complete(&request.with_system(instructions), meter, |_| {}).await? {
             Completion::Text(text) => Ok(text),
             Completion::ToolCalls { .. } => Err(Cause::ModelRefused.with("its reply was not text")),
         }
@@ -197,6 +209,23 @@ impl Model {
         };
         ChatMessage::tool(MessageContent::from_parts(results.iter().map(part).collect::<Vec<_>>()))
     }
+}
+
+/// On the high side of what tokenizers give: three letters, or two thirds of a Chinese character.
+pub fn tokens(text: &str) -> usize {
+    let ascii = text.bytes().filter(u8::is_ascii).count();
+    ascii / 3 + (text.len() - ascii) / 2 + 1
+}
+
+/// What a request costs, for a server that does not say.
+fn estimate(request: &ChatRequest) -> usize {
+    const PICTURE_TOKENS: usize = 1500;
+    let parts = request.messages.iter().flat_map(|message| message.content.parts());
+    let part = |part: &ContentPart| match part {
+        ContentPart::Binary(_) => PICTURE_TOKENS,
+        other => tokens(&json!(other).to_string()),
+    };
+    tokens(&json!((&request.system, &request.tools)).to_string()) + parts.map(part).sum::<usize>()
 }
 
 /// Some servers leave the reasoning in the text, and some send only its closing tag.

@@ -44,7 +44,7 @@ pub fn cause_of(error: &(dyn std::error::Error + 'static)) -> String {
 }
 
 /// What the hosts of one site share: `example.co.uk` for `www.example.co.uk`.
-fn site_of(url: &url::Url) -> &str {
+pub fn site_of(url: &url::Url) -> &str {
     url.domain().and_then(psl::domain_str).or(url.host_str()).unwrap_or_default()
 }
 

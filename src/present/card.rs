@@ -1,14 +1,16 @@
 //! The card that stands for a saved item.
 
+use super::{EXCERPT_CHARS, TITLE_CHARS};
 use crate::{
     domain::{
-        Action, Button, Failure, Field, Item, ItemId, Language, Origin, Point, Related, Reply,
-        RichText, Saved, Style, UNDO_DAYS,
+        Action, Button, Cards, Failure, Field, Item, ItemId, Language, Origin, Point, Related,
+        Reply, RichText, Saved, Style, UNDO_DAYS,
     },
-    text::{clock, one_line, sites},
+    text::{clock, links, one_line, sites},
 };
 
 const NOTE_CHARS: usize = 300;
+const NAME_CHARS: usize = 40;
 const NOTES: usize = 5;
 const RELATED_CHARS: usize = 50;
 
@@ -17,11 +19,7 @@ pub fn saved(saved: &Saved, language: Language) -> Reply {
         return failed(&saved.item, failure, failure.cause.is_retryable(), language);
     }
     let mut body = RichText::default();
-    if saved.duplicate {
-        let date = day(&saved.item);
-        body.push(Style::Italic, language.say_with("already-saved", [("date", date.into())]))
-            .line();
-    }
+    note_repeat(&mut body, saved, language);
     describe(&mut body, saved, language);
     if let Some(setback) = &saved.setback {
         body.paragraph().plain(format!(
@@ -30,6 +28,56 @@ pub fn saved(saved: &Saved, language: Language) -> Reply {
         ));
     }
     Reply::Text { body, buttons: usual_buttons(&saved.item, language) }
+}
+
+/// What a group is told of a link that nobody asked to have saved.
+pub fn overheard(saved: &Saved, cards: Cards, language: Language) -> Reply {
+    let item = &saved.item;
+    if item.failure.is_some() {
+        return self::saved(saved, language);
+    }
+    if cards == Cards::Reaction {
+        return Reply::Nod;
+    }
+    let mut body = RichText::default();
+    note_repeat(&mut body, saved, language);
+    body.link(item.url.as_deref(), Style::Bold, one_line(&item.title, TITLE_CHARS)).line();
+    if !saved.duplicate {
+        body.plain(one_line(&item.summary.text, EXCERPT_CHARS)).line();
+        let footer: Vec<String> =
+            shared_by(item, language).into_iter().chain([length(item, language)]).collect();
+        body.push(Style::Italic, footer.join(" · "));
+    }
+    let buttons = [
+        ("button-more", Action::ShowCard(item.id)),
+        ("button-delete", Action::AskToDelete(item.id)),
+    ];
+    Reply::Text { body, buttons: buttons.map(|(key, action)| button(key, action, language)).into() }
+}
+
+fn note_repeat(body: &mut RichText, Saved { item, duplicate, .. }: &Saved, language: Language) {
+    if *duplicate {
+        let date = ("date", item.saved_on.to_string().into());
+        let text = match sharer(item) {
+            Some(name) => language.say_with("already-shared", [date, ("name", name.into())]),
+            None => language.say_with("already-saved", [date]),
+        };
+        body.push(Style::Italic, text).line();
+    }
+}
+
+/// Who saved an item, if that was in a group.
+pub(super) fn sharer(item: &Item) -> Option<String> {
+    item.saved_by.as_deref().filter(|_| item.is_shared).map(without_handle)
+}
+
+fn shared_by(item: &Item, language: Language) -> Option<String> {
+    Some(language.say_with("shared-by", [("name", sharer(item)?.into())]))
+}
+
+/// A handle would ping its holder, and a name can be made to look like one or like a link.
+pub(super) fn without_handle(name: &str) -> String {
+    links::defuse(&one_line(name.rsplit_once(" @").map_or(name, |(name, _)| name), NAME_CHARS))
 }
 
 /// The card of a link that has no text yet, with the cause and the remedy.
@@ -71,7 +119,7 @@ pub fn edited(before: &Item, now: &Saved, language: Language) -> Reply {
     Reply::Text { body, buttons: usual_buttons(&now.item, language) }
 }
 
-fn hashtag(tag: &str) -> String {
+pub(super) fn hashtag(tag: &str) -> String {
     format!("#{}", tag.replace([' ', '-'], "_"))
 }
 
@@ -88,9 +136,11 @@ pub fn edits(saved: &Saved, language: Language) -> Reply {
     }
 }
 
+/// In a group, only a reply reaches the bot.
 pub fn prompt(item: &Item, field: Field, language: Language) -> Reply {
-    let text =
+    let mut text =
         language.say_with(&format!("prompt-{field}"), [("title", item.title.as_str().into())]);
+    text.extend(item.is_shared.then(|| format!("\n{}", language.say("prompt-reply"))));
     with_buttons(text, [button("button-cancel", Action::ShowCard(item.id), language)])
 }
 
@@ -183,16 +233,13 @@ fn describe(body: &mut RichText, Saved { item, related, .. }: &Saved, language: 
     }
     let is_extract = !item.summarised_by_model && item.origin != Origin::Description;
     let footer = [
+        shared_by(item, language),
         Some(language.say_with("item-number", [("id", item.id.to_string().into())])),
         (item.origin != Origin::Description || item.details.partial.is_none())
             .then(|| language.say(&format!("origin-{}", item.origin))),
         is_extract.then(|| language.say("summary-is-extract")),
     ];
     body.push(Style::Italic, footer.into_iter().flatten().collect::<Vec<_>>().join(" · "));
-}
-
-pub fn day(item: &Item) -> String {
-    item.saved_at.with_timezone(&chrono::Local).date_naive().to_string()
 }
 
 pub fn length(item: &Item, language: Language) -> String {

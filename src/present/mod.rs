@@ -2,18 +2,28 @@
 
 mod card;
 mod collection;
+mod digest;
+mod library;
+mod linking;
 mod transcript;
 
-pub use card::{confirm_deletion, deleted, edited, edits, failed, prompt, saved};
+pub use card::{confirm_deletion, deleted, edited, edits, failed, overheard, prompt, saved};
 pub use collection::{collected, offer, question as collection_question};
+pub use digest::{digest, tags};
+pub use library::{choice, schedule, settings, spent, status, usage};
+pub use linking::{confirm_link, with_command};
 pub use transcript::{for_reading, text_file};
 
 use crate::{
-    domain::{Answer, Citation, Failure, Item, Language, Part, RichText, Stage, Step, Style},
+    domain::{
+        Answer, Citation, Failure, Inbound, Item, Language, Part, RichText, Stage, Step, Style,
+        Suggestion,
+    },
     text::{clock, draft, glossary::Glossary, links, markdown, one_line},
 };
 
 const TITLE_CHARS: usize = 80;
+const EXCERPT_CHARS: usize = 200;
 /// An answer in the making stays within one message.
 const PREVIEW_BYTES: usize = 1900;
 
@@ -31,6 +41,11 @@ pub fn step(step: &Step, language: Language) -> Option<RichText> {
 
 pub fn failure(failure: &Failure, language: Language) -> String {
     format!("⚠️ {}", failure.reason(language))
+}
+
+pub fn refusal(inbound: &Inbound) -> String {
+    let key = if inbound.chat.group.is_some() { "refusal-group" } else { "refusal" };
+    inbound.language.say_with(key, [("account", inbound.place().to_string().into())])
 }
 
 pub fn not_saved(source: &str, failure: &Failure, language: Language) -> String {
@@ -75,6 +90,26 @@ pub fn search_results(results: &[Citation], language: Language) -> RichText {
     body
 }
 
+/// A passage, for posting in another chat.
+pub fn suggestion(citation: &Citation, language: Language) -> Suggestion {
+    let mut body = RichText::default();
+    add_citation(&mut body, citation, language, &citation.quote);
+    Suggestion {
+        title: one_line(&citation.title, TITLE_CHARS),
+        excerpt: one_line(&citation.quote, EXCERPT_CHARS),
+        body,
+    }
+}
+
+/// An item, for posting in another chat. Its notes stay private.
+pub fn suggested_item(item: &Item) -> Suggestion {
+    let (title, excerpt) =
+        (one_line(&item.title, TITLE_CHARS), one_line(&item.summary.text, EXCERPT_CHARS));
+    let mut body = RichText::default();
+    body.link(item.url.as_deref(), Style::Bold, &title).line().plain(&excerpt);
+    Suggestion { title, excerpt, body }
+}
+
 fn add_citations(
     body: &mut RichText,
     citations: &[Citation],
@@ -82,28 +117,28 @@ fn add_citations(
     excerpt: impl Fn(&Citation) -> String,
 ) {
     for (citation, number) in citations.iter().zip(1..) {
-        let page = citation
-            .page
-            .map(|page| language.say_with("page", [("page", page.to_string().into())]));
-        let time = citation
-            .start
-            .map(clock)
-            .or(page)
-            .map(|place| format!(" · {place}"))
-            .unwrap_or_default();
-        let label = format!("{}{time}", one_line(&citation.title, TITLE_CHARS));
-        body.paragraph().plain(format!("[{number}] ")).link(
-            citation.url.as_deref(),
-            Style::Bold,
-            label,
+        add_citation(
+            body.paragraph().plain(format!("[{number}] ")),
+            citation,
+            language,
+            &excerpt(citation),
         );
-        if citation.part != Part::Text {
-            body.plain(format!(" · {}", language.say(&format!("part-{}", citation.part))));
-        }
-        let excerpt = one_line(&excerpt(citation), usize::MAX);
-        if !excerpt.is_empty() {
-            body.line().push(Style::Quote, excerpt);
-        }
+    }
+}
+
+fn add_citation(body: &mut RichText, citation: &Citation, language: Language, excerpt: &str) {
+    let page =
+        citation.page.map(|page| language.say_with("page", [("page", page.to_string().into())]));
+    let time =
+        citation.start.map(clock).or(page).map(|place| format!(" · {place}")).unwrap_or_default();
+    let label = format!("{}{time}", one_line(&citation.title, TITLE_CHARS));
+    body.link(citation.url.as_deref(), Style::Bold, label);
+    if citation.part != Part::Text {
+        body.plain(format!(" · {}", language.say(&format!("part-{}", citation.part))));
+    }
+    let excerpt = one_line(excerpt, usize::MAX);
+    if !excerpt.is_empty() {
+        body.line().push(Style::Quote, excerpt);
     }
 }
 
@@ -115,7 +150,8 @@ pub fn list(items: &[Item], language: Language) -> RichText {
     for item in items {
         body.line().plain(format!("{}. ", item.id));
         body.link(item.url.as_deref(), Style::Plain, one_line(&item.title, TITLE_CHARS));
-        body.plain(format!(" · {} · {}", card::length(item, language), card::day(item)));
+        body.plain(format!(" · {} · {}", card::length(item, language), item.saved_on));
+        body.plain(card::sharer(item).map(|name| format!(" · {name}")).unwrap_or_default());
     }
     body
 }

@@ -19,7 +19,7 @@ use tokio::sync::Mutex;
 use super::keywords::is_word;
 use crate::{
     config::Secret,
-    domain::{Cause, Failure, ItemId, LibraryId},
+    domain::{Cause, Failure, ItemId, ShelfId},
     net,
     store::{IndexChange, Scope, Store},
     text::analysis,
@@ -37,7 +37,7 @@ const WORD_MARK: &str = "zzz";
 struct Entry {
     id: i64,
     item: ItemId,
-    library: LibraryId,
+    shelf: ShelfId,
     /// Matched exactly.
     terms: String,
     words: String,
@@ -78,7 +78,7 @@ impl Index {
                 return Ok(());
             }
             let added: Vec<Entry> = changes.iter().filter_map(entry).collect();
-            let gone = changes.iter().filter(|change| change.library_id.is_none());
+            let gone = changes.iter().filter(|change| change.shelf_id.is_none());
             let gone: Vec<i64> = gone.map(|change| change.passage_id).collect();
             if !added.is_empty() {
                 self.finish(self.index.add_or_replace(&added, Some("id")).await).await?;
@@ -124,13 +124,9 @@ impl Index {
     }
 
     /// For each group of terms, the number of the library's passages that have them all.
-    pub async fn frequencies(
-        &self,
-        library: LibraryId,
-        groups: &[Vec<String>],
-    ) -> Result<Vec<usize>> {
+    pub async fn frequencies(&self, scope: &Scope, groups: &[Vec<String>]) -> Result<Vec<usize>> {
         let queries: Vec<String> = groups.iter().map(|terms| spell(terms, " ")).collect();
-        let filter = format!("library = {library}");
+        let filter = on_shelves(scope);
         let results = self.search(&filter, &queries, |query| {
             query.with_matching_strategy(MatchingStrategies::ALL).with_hits_per_page(0)
         });
@@ -140,11 +136,11 @@ impl Index {
     /// For each word, the library's closest: one within a typo or two, or one that it begins.
     pub async fn nearest_words(
         &self,
-        library: LibraryId,
+        scope: &Scope,
         words: &[&str],
     ) -> Result<Vec<Option<String>>> {
         let queries: Vec<String> = words.iter().map(|word| format!("{WORD_MARK}{word}")).collect();
-        let filter = format!("library = {library}");
+        let filter = on_shelves(scope);
         let results = self.search(&filter, &queries, |query| {
             query.with_attributes_to_retrieve(Selectors::Some(&["id", "words"])).with_limit(10)
         });
@@ -165,7 +161,7 @@ impl Index {
         let queries: Vec<String> = starts
             .map(|from| spell(rarest_first[from..].iter().take(WORDS_PER_QUERY), " "))
             .collect();
-        let mut filter = format!("library = {}", scope.library);
+        let mut filter = on_shelves(scope);
         for (test, items) in [("IN", scope.items.as_ref()), ("NOT IN", Some(&scope.without))] {
             if let Some(items) = items.filter(|items| !items.is_empty()) {
                 let _ = write!(filter, " AND item {test} {}", serde_json::json!(items));
@@ -196,6 +192,10 @@ impl Index {
 
 type Query<'a> = SearchQuery<'a, meilisearch_sdk::DefaultHttpClient>;
 
+fn on_shelves(scope: &Scope) -> String {
+    format!("shelf IN {}", serde_json::json!(scope.shelves))
+}
+
 fn settings() -> Settings {
     let mark = WORD_MARK.len() as u8;
     let typos = TypoToleranceSettings {
@@ -209,7 +209,7 @@ fn settings() -> Settings {
     };
     Settings::new()
         .with_searchable_attributes(["terms", "words"])
-        .with_filterable_attributes(["item", "library"])
+        .with_filterable_attributes(["item", "shelf"])
         .with_ranking_rules(["words", "typo"])
         .with_typo_tolerance(typos)
         // The counts that give a term's weight stop at this figure.
@@ -225,7 +225,7 @@ fn entry(change: &IndexChange) -> Option<Entry> {
     Some(Entry {
         id: change.passage_id,
         item: change.item_id?,
-        library: change.library_id?,
+        shelf: change.shelf_id?,
         words: words.collect(),
         terms: spell(terms, ". "),
     })

@@ -13,7 +13,6 @@ use super::{
     index::Index,
 };
 use crate::{
-    domain::LibraryId,
     store::{LibrarySize, Scope, Store},
     text::analysis,
 };
@@ -66,7 +65,7 @@ impl Keywords {
         size: LibrarySize,
         terms: Vec<String>,
     ) -> Result<(Bm25, Vec<i64>)> {
-        let holders = self.store.holders(scope.library, &terms).await?;
+        let holders = self.store.holders(scope, &terms).await?;
         let mut counts: HashMap<&String, usize> = HashMap::new();
         for term in holders.iter().flat_map(|holder| &holder.held) {
             *counts.entry(term).or_default() += 1;
@@ -111,14 +110,14 @@ async fn from_index(
             pairs.filter(|joined| is_word(joined)).map(|joined| stand_in([joined], SPELLING_SHARE)),
         );
     }
-    count(index, scope.library, wants.iter_mut().collect()).await?;
+    count(index, scope, wants.iter_mut().collect()).await?;
 
     let is_unknown =
         |want: &&mut Want| want.passages == 0 && want.stand_ins.is_empty() && is_word(&want.term);
     let mut unknown: Vec<&mut Want> = wants.iter_mut().filter(is_unknown).collect();
     if (1..=MAX_MISSPELT).contains(&unknown.len()) {
         let words: Vec<&str> = unknown.iter().map(|want| want.term.as_str()).collect();
-        let respelt = index.nearest_words(scope.library, &words).await?;
+        let respelt = index.nearest_words(scope, &words).await?;
         for (want, respelt) in unknown.iter_mut().zip(respelt) {
             want.stand_ins.extend(respelt.map(|word| stand_in([word], SPELLING_SHARE)));
             // "softbox" for "soft box".
@@ -127,7 +126,7 @@ async fn from_index(
             want.stand_ins
                 .extend(halves.map(|halves| stand_in(halves.map(String::from), SOUND_SHARE)));
         }
-        count(index, scope.library, unknown).await?;
+        count(index, scope, unknown).await?;
     }
 
     let exact = wants.iter().map(|want| (want.passages, std::slice::from_ref(&want.term)));
@@ -148,13 +147,13 @@ async fn from_index(
 }
 
 /// Fills in how common each term and stand-in is, and drops the stand-ins that never occur.
-async fn count(index: &Index, library: LibraryId, mut wants: Vec<&mut Want>) -> Result<()> {
+async fn count(index: &Index, scope: &Scope, mut wants: Vec<&mut Want>) -> Result<()> {
     let groups = |want: &Want| {
         let others = want.stand_ins.iter().map(|other| other.terms.clone());
         [vec![want.term.clone()]].into_iter().chain(others).collect::<Vec<_>>()
     };
     let groups: Vec<Vec<String>> = wants.iter().flat_map(|want| groups(want)).collect();
-    let mut counts = index.frequencies(library, &groups).await?.into_iter();
+    let mut counts = index.frequencies(scope, &groups).await?.into_iter();
     for want in &mut wants {
         want.passages = counts.next().unwrap_or_default();
         want.stand_ins.retain_mut(|other| {

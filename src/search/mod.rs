@@ -21,7 +21,7 @@ use ranking::{Aim, Ranked};
 use tokio::sync::RwLock;
 
 use crate::{
-    domain::{Citation, Filter, Hit, Item, ItemId, LibraryId},
+    domain::{Citation, Filter, Hit, Item, ItemId, View},
     inference::Embedder,
     store::{Probe, Scope, Store},
     text::{analysis, citation, passages, question},
@@ -57,40 +57,40 @@ impl Search {
     /// asks what was saved gets a passage from each item.
     pub async fn find(
         &self,
-        library: LibraryId,
+        view: &View,
         asked: &str,
         filter: &Filter,
         count: usize,
     ) -> Result<Vec<Hit>> {
-        let tags = if asked.contains('#') { self.store.tags(library).await? } else { Vec::new() };
-        let question = question::read(asked, chrono::Local::now().date_naive(), &tags)?;
+        let tags = if asked.contains('#') { self.store.tags(view).await? } else { Vec::new() };
+        let question = question::read(asked, view.settings.today(), &tags)?;
         let filter = filter.clone().or(question.filter);
         if question.wants_items {
-            return self.survey(library, &question.topic, &filter, count.max(LISTED_ITEMS)).await;
+            return self.survey(view, &question.topic, &filter, count.max(LISTED_ITEMS)).await;
         }
-        let ranked = self.gather(library, &question.topic, Aim::Answer, &filter).await?;
+        let ranked = self.gather(view, &question.topic, Aim::Answer, &filter).await?;
         Ok(ranking::choose(ranked, count, (count * 7 / 10).max(2)))
     }
 
     /// The best passage of each item on a topic. With no topic, the newest items' summaries.
     pub async fn survey(
         &self,
-        library: LibraryId,
+        view: &View,
         topic: &str,
         filter: &Filter,
         count: usize,
     ) -> Result<Vec<Hit>> {
         if topic.trim().is_empty() {
-            let ids = self.store.matching(library, filter).await?;
+            let ids = self.store.matching(view, filter).await?;
             return Ok(self
                 .store
-                .items(library, &ids[..count.min(ids.len())])
+                .items(view, &ids[..count.min(ids.len())])
                 .await?
                 .iter()
                 .map(overview)
                 .collect());
         }
-        let mut ranked = self.gather(library, topic, Aim::Subject, filter).await?;
+        let mut ranked = self.gather(view, topic, Aim::Subject, filter).await?;
         ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
         let mut seen = HashSet::new();
         ranked.retain(|ranked| seen.insert(ranked.hit.item_id));
@@ -99,20 +99,17 @@ impl Search {
 
     async fn gather(
         &self,
-        library: LibraryId,
+        view: &View,
         topic: &str,
         aim: Aim,
         filter: &Filter,
     ) -> Result<Vec<Ranked>> {
-        let items = if filter.is_empty() {
-            None
-        } else {
-            Some(self.store.matching(library, filter).await?)
-        };
+        let items =
+            if filter.is_empty() { None } else { Some(self.store.matching(view, filter).await?) };
         if !topic.contains(char::is_alphanumeric) || items.as_ref().is_some_and(Vec::is_empty) {
             return Ok(Vec::new());
         }
-        let mut scope = Scope { library, items, without: Vec::new() };
+        let mut scope = Scope { shelves: view.readable.clone(), items, without: Vec::new() };
         let probe = tokio::sync::OnceCell::new();
         let mut ranked = Vec::new();
         for _ in 0..MAX_ROUNDS {
@@ -152,7 +149,7 @@ impl Search {
         for phrase in question::phrases(topic).0 {
             ids.extend(self.store.near_phrase(scope, &phrase, &analysis::terms(&phrase)).await?);
         }
-        let candidates = self.store.candidates(scope.library, &ids, probe).await?;
+        let candidates = self.store.candidates(scope, &ids, probe).await?;
         let mut ranked =
             ranking::score(candidates, topic, aim, &bm25, probe.map(|probe| probe.space));
         if probe.is_none() {

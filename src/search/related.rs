@@ -7,7 +7,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::{Search, meaning::closeness};
 use crate::{
-    domain::{ItemId, LibraryId, Related},
+    domain::{ItemId, Related, View},
     text::analysis::folded,
 };
 
@@ -21,13 +21,13 @@ const SAME_SHARE: f64 = 0.4;
 const COMPARED_CHARS: i32 = 30_000;
 
 impl Search {
-    pub async fn related(&self, library: LibraryId, id: ItemId) -> Result<Vec<Related>> {
+    pub async fn related(&self, view: &View, id: ItemId) -> Result<Vec<Related>> {
         let Some(space) = self.meaning.known_space().await? else { return Ok(Vec::new()) };
         let mut related = Vec::new();
-        for mut neighbour in self.store.neighbours(library, id, SHOWN).await? {
+        for mut neighbour in self.store.neighbours(view, id, SHOWN).await? {
             if neighbour.cosine >= MAYBE_SAME {
                 let texts =
-                    self.store.openings(library, &[id, neighbour.item.id], COMPARED_CHARS).await?;
+                    self.store.openings(view, &[id, neighbour.item.id], COMPARED_CHARS).await?;
                 neighbour.item.is_same = matches!(&texts[..], [a, b] if shared(a, b) >= SAME_SHARE);
             }
             if neighbour.item.is_same || closeness(space, neighbour.mean_cosine) >= RELATED {

@@ -62,7 +62,7 @@ impl Loadout {
                 for value in values {
                     outcomes.push(
                         agent::invoke(
-                            &self.kit().tools,
+                            &self.kit(turn).tools,
                             &run.tool,
                             json!({ &run.argument: value }),
                             turn,
@@ -75,9 +75,9 @@ impl Loadout {
         Ok(outcomes)
     }
 
-    pub fn kit(self: &Arc<Self>) -> Kit {
+    pub fn kit(self: &Arc<Self>, turn: &Turn) -> Kit {
         let loaded = self.loaded();
-        let today = chrono::Local::now().format("%A, %Y-%m-%d");
+        let today = turn.view.settings.today().format("%A, %Y-%m-%d");
         let mut system = format!("{PREAMBLE}- Today is {today}.\n\n# Skills\n\n");
         for header in self.skills.headers() {
             let _ = writeln!(system, "- {}: {}", header.name, header.description);

@@ -1,72 +1,81 @@
 //! Saved items: reading, changing and deleting them.
 
+use std::collections::{HashMap, hash_map::Entry};
+
 use anyhow::Result;
 use sqlx::{PgConnection, Row, types::Json};
 
 use super::{Store, glossary};
-use crate::domain::{Cause, Document, Failure, Item, ItemId, LibraryId, UNDO_DAYS};
+use crate::domain::{Cause, Document, Failure, Item, ItemId, ShelfId, UNDO_DAYS, View};
 
 macro_rules! select_items {
     ($rest:literal) => {
         concat!(
             "SELECT id, title, author, url, direct_media, language, duration, words, origin, details, failure,
                     notes, summary,
-                    key_points, tags, category, summarised_by_model, tagged_by_person, saved_by, saved_at
-             FROM items WHERE library_id = $1 AND deleted_at IS NULL ",
+                    key_points, tags, category, summarised_by_model, tagged_by_person, saved_by, saved_at,
+                    saver, shelf_id, EXISTS (
+                        SELECT FROM shelves JOIN accounts USING (account) WHERE shelves.id = shelf_id AND is_group
+                    ) AS is_shared
+             FROM items WHERE shelf_id = ANY($1) AND deleted_at IS NULL ",
             $rest
         )
     };
 }
 
 impl Store {
-    pub async fn item(&self, library: LibraryId, id: ItemId) -> Result<Item> {
-        let mut connection = self.pool.acquire().await?;
-        let item = stored_item(&mut connection, library, id).await?;
-        Ok(glossary::of(&mut connection, library).await?.correct_item(item))
+    pub async fn item(&self, view: &View, id: ItemId) -> Result<Item> {
+        Ok(self.items(view, &[id]).await?.pop().ok_or_else(|| missing(id))?)
     }
 
     /// Newest first.
-    pub async fn items(&self, library: LibraryId, ids: &[ItemId]) -> Result<Vec<Item>> {
+    pub async fn items(&self, view: &View, ids: &[ItemId]) -> Result<Vec<Item>> {
+        let mut connection = self.pool.acquire().await?;
         let query = sqlx::query_as(select_items!("AND id = ANY($2) ORDER BY id DESC"));
-        let items = query.bind(library).bind(ids).fetch_all(&self.pool).await?;
-        let glossary = self.glossary(library).await?;
-        Ok(items.into_iter().map(|item| glossary.correct_item(item)).collect())
+        let stored: Vec<Item> =
+            query.bind(&view.readable).bind(ids).fetch_all(&mut *connection).await?;
+        let (mut glossaries, mut items) = (HashMap::new(), Vec::new());
+        for item in stored {
+            let glossary = match glossaries.entry(item.shelf) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(glossary::of(&mut connection, item.shelf).await?),
+            };
+            let saved_on = view.settings.clock(item.saved_at).date();
+            items.push(glossary.correct_item(Item { saved_on, ..item }));
+        }
+        Ok(items)
     }
 
     /// An item with its text.
-    pub async fn document(&self, library: LibraryId, id: ItemId) -> Result<Document> {
-        let original = self.original(library, id).await?;
-        Ok(self.glossary(library).await?.correct_document(original))
+    pub async fn document(&self, view: &View, id: ItemId) -> Result<Document> {
+        let mut connection = self.pool.acquire().await?;
+        let (shelf, original) = stored_document(&mut connection, &view.readable, id).await?;
+        Ok(glossary::of(&mut connection, shelf).await?.correct_document(original))
     }
 
     /// The text as it was saved, without the glossary's corrections.
-    pub async fn original(&self, library: LibraryId, id: ItemId) -> Result<Document> {
-        stored_document(&mut *self.pool.acquire().await?, library, id).await
+    pub async fn original(&self, view: &View, id: ItemId) -> Result<Document> {
+        Ok(stored_document(&mut *self.pool.acquire().await?, &view.readable, id).await?.1)
     }
 
     /// The first characters of each item's text.
-    pub async fn openings(
-        &self,
-        library: LibraryId,
-        ids: &[ItemId],
-        length: i32,
-    ) -> Result<Vec<String>> {
+    pub async fn openings(&self, view: &View, ids: &[ItemId], length: i32) -> Result<Vec<String>> {
         let query = sqlx::query_scalar(
-            "SELECT substr(text, 1, $3) FROM items WHERE library_id = $1 AND id = ANY($2) AND deleted_at IS NULL",
+            "SELECT substr(text, 1, $3) FROM items WHERE shelf_id = ANY($1) AND id = ANY($2) AND deleted_at IS NULL",
         );
-        Ok(query.bind(library).bind(ids).bind(length).fetch_all(&self.pool).await?)
+        Ok(query.bind(&view.readable).bind(ids).bind(length).fetch_all(&self.pool).await?)
     }
 
     /// Changes an item's title, notes or summary. Its passages are then due to be cut again.
     pub async fn edit(
         &self,
-        library: LibraryId,
+        view: &View,
         id: ItemId,
         change: impl FnOnce(&mut Item),
     ) -> Result<()> {
         let mut transaction = self.pool.begin().await?;
         lock(&mut transaction, id).await?;
-        let before = stored_item(&mut transaction, library, id).await?;
+        let before = stored_item(&mut transaction, &view.writable, id).await?;
         let mut item = before.clone();
         change(&mut item);
         if item == before {
@@ -92,21 +101,20 @@ impl Store {
     }
 
     /// Hides an item, and forgets its passages and what was said about it. Returns its title.
-    pub async fn delete_item(&self, library: LibraryId, id: ItemId) -> Result<String> {
+    pub async fn delete_item(&self, view: &View, id: ItemId) -> Result<String> {
         let mut transaction = self.pool.begin().await?;
         lock(&mut transaction, id).await?;
-        let title = stored_item(&mut transaction, library, id).await?.title;
+        let title = stored_item(&mut transaction, &view.writable, id).await?.title;
         sqlx::query(
-            "WITH passages AS (DELETE FROM passages WHERE item_id = $2),
+            "WITH passages AS (DELETE FROM passages WHERE item_id = $1),
              exchanges AS (
                  DELETE FROM exchanges
-                 WHERE library_id = $1 AND mentions @> jsonb_build_array(jsonb_build_object('item', $2))
+                 WHERE mentions @> jsonb_build_array(jsonb_build_object('item', $1))
              )
              UPDATE items SET deleted_at = now(), is_cut = true, passage_count = 0, term_count = 0,
                               embedded_in = NULL, centre = NULL
-             WHERE id = $2",
+             WHERE id = $1",
         )
-        .bind(library)
         .bind(id)
         .execute(&mut *transaction)
         .await?;
@@ -115,16 +123,19 @@ impl Store {
     }
 
     /// Brings back `id`, or else the item that was deleted last, unless it has been saved again.
-    pub async fn undelete(&self, library: LibraryId, id: Option<ItemId>) -> Result<Option<ItemId>> {
+    /// A member can bring back only their own.
+    pub async fn undelete(&self, view: &View, id: Option<ItemId>) -> Result<Option<ItemId>> {
         let query = sqlx::query_scalar(
             "UPDATE items SET deleted_at = NULL, is_cut = false WHERE id = (
                  SELECT id FROM items
-                 WHERE library_id = $1 AND coalesce(id = $2, deleted_at IS NOT NULL)
+                 WHERE shelf_id = ANY($1) AND coalesce(id = $2, deleted_at IS NOT NULL)
+                   AND ($3 OR saver = ANY($4))
                    AND EXISTS (SELECT FROM item_keys WHERE item_id = items.id)
                  ORDER BY deleted_at DESC LIMIT 1)
              RETURNING id",
         );
-        Ok(query.bind(library).bind(id).fetch_optional(&self.pool).await?)
+        let query = query.bind(&view.writable).bind(id).bind(view.is_admin).bind(&view.accounts);
+        Ok(query.fetch_optional(&self.pool).await?)
     }
 
     /// Erases the items whose deletion can no longer be undone.
@@ -145,26 +156,26 @@ pub(super) async fn lock(connection: &mut PgConnection, id: ItemId) -> Result<()
 
 pub(super) async fn stored_item(
     connection: &mut PgConnection,
-    library: LibraryId,
+    shelves: &[ShelfId],
     id: ItemId,
 ) -> Result<Item> {
-    let query = sqlx::query_as(select_items!("AND id = $2")).bind(library).bind(id);
+    let query = sqlx::query_as(select_items!("AND id = $2")).bind(shelves).bind(id);
     Ok(query.fetch_optional(connection).await?.ok_or_else(|| missing(id))?)
 }
 
 pub(super) async fn stored_document(
     connection: &mut PgConnection,
-    library: LibraryId,
+    shelves: &[ShelfId],
     id: ItemId,
-) -> Result<Document> {
+) -> Result<(ShelfId, Document)> {
     let query = sqlx::query(
         "SELECT title, author, url, direct_media, language, duration, origin, text, segments, pages,
-                markdown, details
-         FROM items WHERE library_id = $1 AND id = $2 AND deleted_at IS NULL",
+                markdown, details, shelf_id
+         FROM items WHERE shelf_id = ANY($1) AND id = $2 AND deleted_at IS NULL",
     );
-    let row = query.bind(library).bind(id).fetch_optional(connection).await?;
+    let row = query.bind(shelves).bind(id).fetch_optional(connection).await?;
     let row = row.ok_or_else(|| missing(id))?;
-    Ok(Document {
+    let document = Document {
         title: row.try_get("title")?,
         author: row.try_get("author")?,
         url: row.try_get("url")?,
@@ -178,7 +189,8 @@ pub(super) async fn stored_document(
         markdown: row.try_get("markdown")?,
         details: row.try_get::<Json<_>, _>("details")?.0,
         aliases: Vec::new(),
-    })
+    };
+    Ok((row.try_get("shelf_id")?, document))
 }
 
 fn missing(id: ItemId) -> Failure {

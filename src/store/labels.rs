@@ -1,11 +1,11 @@
 //! Tags, and choosing items by how they are labelled.
 
 use anyhow::Result;
-use chrono::{DateTime, Local, Utc};
+use chrono::{DateTime, Utc};
 
 use super::Store;
 use crate::{
-    domain::{Filter, ItemId, LibraryId},
+    domain::{Account, Filter, ItemId, View},
     text::{sites, tags::essence},
 };
 
@@ -16,18 +16,22 @@ struct Labels {
     tags: Vec<String>,
     category: Option<String>,
     saved_by: Option<String>,
+    saver: Option<Account>,
     saved_at: DateTime<Utc>,
 }
 
 impl Labels {
-    fn pass(&self, filter: &Filter) -> bool {
-        let day = self.saved_at.with_timezone(&Local).date_naive();
+    fn pass(&self, filter: &Filter, view: &View) -> bool {
+        let day = view.settings.clock(self.saved_at).date();
+        // What the operator saved belongs to whoever can see it.
+        let is_own = self.saver.is_none_or(|saver| view.accounts.contains(&saver));
         let among = |labels: &[String], wanted: &Option<String>| {
             let is_wanted = |wanted| labels.iter().any(|label| essence(label) == wanted);
             wanted.as_deref().map(essence).is_none_or(is_wanted)
         };
         let (url, saver) = (self.url.as_deref(), self.saved_by.as_deref().unwrap_or_default());
-        filter.saved_from.is_none_or(|from| day >= from)
+        (!filter.is_own || is_own || view.accounts.is_empty())
+            && filter.saved_from.is_none_or(|from| day >= from)
             && filter.saved_to.is_none_or(|to| day <= to)
             && among(&self.tags, &filter.tag)
             && among(self.category.as_slice(), &filter.category)
@@ -41,23 +45,41 @@ impl Labels {
 
 impl Store {
     /// Newest first. The filter is applied here, where a label's spellings are known.
-    pub async fn matching(&self, library: LibraryId, filter: &Filter) -> Result<Vec<ItemId>> {
+    pub async fn matching(&self, view: &View, filter: &Filter) -> Result<Vec<ItemId>> {
         let query = sqlx::query_as(
-            "SELECT id, url, tags, category, saved_by, saved_at FROM items
-             WHERE library_id = $1 AND deleted_at IS NULL AND ($2::bigint[] IS NULL OR id = ANY($2))
+            "SELECT id, url, tags, category, saved_by, saver, saved_at FROM items
+             WHERE shelf_id = ANY($1) AND deleted_at IS NULL AND ($2::bigint[] IS NULL OR id = ANY($2))
              ORDER BY id DESC",
         );
         let all: Vec<Labels> =
-            query.bind(library).bind(&filter.item_ids).fetch_all(&self.pool).await?;
-        Ok(all.iter().filter(|labels| labels.pass(filter)).map(|labels| labels.id).collect())
+            query.bind(&view.readable).bind(&filter.item_ids).fetch_all(&self.pool).await?;
+        Ok(all.iter().filter(|labels| labels.pass(filter, view)).map(|labels| labels.id).collect())
+    }
+
+    /// Each tag and how many items have it, the most used first.
+    pub async fn tag_counts(&self, view: &View) -> Result<Vec<(String, i64)>> {
+        let query = sqlx::query_as(
+            "SELECT tag, count(*) FROM items, unnest(tags) AS tag
+             WHERE shelf_id = ANY($1) AND deleted_at IS NULL GROUP BY tag ORDER BY count(*) DESC, tag",
+        );
+        Ok(query.bind(&view.readable).fetch_all(&self.pool).await?)
+    }
+
+    /// Newest first.
+    pub async fn saved_since(&self, view: &View, since: DateTime<Utc>) -> Result<Vec<ItemId>> {
+        let query = sqlx::query_scalar(
+            "SELECT id FROM items WHERE shelf_id = ANY($1) AND deleted_at IS NULL AND saved_at >= $2
+             ORDER BY id DESC",
+        );
+        Ok(query.bind(&view.readable).bind(since).fetch_all(&self.pool).await?)
     }
 
     /// The library's tags: first those that were chosen and not extracted, then the most used.
-    pub async fn tags(&self, library: LibraryId) -> Result<Vec<String>> {
+    pub async fn tags(&self, view: &View) -> Result<Vec<String>> {
         let query = sqlx::query_scalar(
-            "SELECT tag FROM items, unnest(tags) AS tag WHERE library_id = $1 AND deleted_at IS NULL
+            "SELECT tag FROM items, unnest(tags) AS tag WHERE shelf_id = ANY($1) AND deleted_at IS NULL
              GROUP BY tag ORDER BY bool_or(summarised_by_model OR tagged_by_person) DESC, count(*) DESC, tag",
         );
-        Ok(query.bind(library).fetch_all(&self.pool).await?)
+        Ok(query.bind(&view.readable).fetch_all(&self.pool).await?)
     }
 }

@@ -1,21 +1,28 @@
-//! All SQL. Postgres holds the truth, and every query on a library's data takes its id.
+//! All SQL. Postgres holds the truth, and every query on items takes the asker's `View`.
 
 mod accounts;
+mod codes;
 mod collections;
 mod conversations;
+mod digests;
 mod glossary;
 mod items;
 mod labels;
+mod libraries;
 mod passages;
 pub mod queue;
 mod saving;
+mod shelves;
 mod terms;
 mod turns;
+mod usage;
 mod vectors;
 
 use std::{str::FromStr, time::Duration};
 
+pub use accounts::Party;
 use anyhow::Result;
+pub use codes::Code;
 pub use conversations::{Exchange, Mention};
 use futures::{FutureExt, TryFutureExt};
 pub use passages::{Candidate, LibrarySize, Scope};

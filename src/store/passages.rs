@@ -7,7 +7,7 @@ use sqlx::{PgConnection, types::Json};
 
 use super::{Store, glossary, items, vectors::Probe};
 use crate::{
-    domain::{Hit, ItemId, LibraryId, Passage},
+    domain::{Hit, ItemId, Passage, ShelfId, View},
     text::passages,
 };
 
@@ -22,7 +22,7 @@ pub struct Candidate {
 /// Where to look.
 #[derive(Clone)]
 pub struct Scope {
-    pub library: LibraryId,
+    pub shelves: Vec<ShelfId>,
     /// `None` for all of them.
     pub items: Option<Vec<ItemId>>,
     pub without: Vec<ItemId>,
@@ -69,14 +69,14 @@ impl Store {
     pub async fn cut(&self, id: ItemId) -> Result<()> {
         let mut transaction = self.pool.begin().await?;
         let due = sqlx::query_scalar(
-            "SELECT library_id FROM items WHERE id = $1 AND NOT is_cut FOR NO KEY UPDATE",
+            "SELECT shelf_id FROM items WHERE id = $1 AND NOT is_cut FOR NO KEY UPDATE",
         );
-        let Some(library) = due.bind(id).fetch_optional(&mut *transaction).await? else {
+        let Some(shelf) = due.bind(id).fetch_optional(&mut *transaction).await? else {
             return Ok(());
         };
-        let glossary = glossary::of(&mut transaction, library).await?;
-        let item = glossary.correct_item(items::stored_item(&mut transaction, library, id).await?);
-        let original = items::stored_document(&mut transaction, library, id).await?;
+        let glossary = glossary::of(&mut transaction, shelf).await?;
+        let item = glossary.correct_item(items::stored_item(&mut transaction, &[shelf], id).await?);
+        let (_, original) = items::stored_document(&mut transaction, &[shelf], id).await?;
         let cut = move || passages::cut(&item, &glossary.correct_document(original));
         let wanted = tokio::task::spawn_blocking(cut).await?;
         sqlx::query(
@@ -95,7 +95,7 @@ impl Store {
     /// Those of the passages that still exist, so a lagging index cannot show a deleted one.
     pub async fn candidates(
         &self,
-        library: LibraryId,
+        scope: &Scope,
         ids: &[i64],
         probe: Option<&Probe>,
     ) -> Result<Vec<Candidate>> {
@@ -104,16 +104,22 @@ impl Store {
                     sentences, terms, -(vector <#> $4::real[]::halfvec) AS cosine
              FROM passages JOIN items ON items.id = passages.item_id
              LEFT JOIN vectors ON passage_id = passages.id AND space_id = $3
-             WHERE items.library_id = $1 AND passages.id = ANY($2) ORDER BY passages.id",
+             WHERE items.shelf_id = ANY($1) AND passages.id = ANY($2) ORDER BY passages.id",
         );
         let (space, vector) = probe.map(|probe| (probe.space.id, &probe.vector)).unzip();
-        Ok(query.bind(library).bind(ids).bind(space).bind(vector).fetch_all(&self.pool).await?)
+        Ok(query
+            .bind(&scope.shelves)
+            .bind(ids)
+            .bind(space)
+            .bind(vector)
+            .fetch_all(&self.pool)
+            .await?)
     }
 
     /// Passages of an item's text in order, from a position and not ending before a second.
     pub async fn stretch(
         &self,
-        library: LibraryId,
+        view: &View,
         item: ItemId,
         position: i32,
         second: Option<f64>,
@@ -122,13 +128,14 @@ impl Store {
         let query = sqlx::query_as(
             "SELECT item_id, title, url, direct_media, part, position, passages.text, sentences, terms
              FROM passages JOIN items ON items.id = item_id
-             WHERE library_id = $1 AND item_id = $2 AND part = 'text' AND position >= greatest($3, (
+             WHERE shelf_id = ANY($1) AND item_id = $2 AND part = 'text' AND position >= greatest($3, (
                  SELECT max(position) FROM passages
                  WHERE $4::float8 IS NOT NULL AND item_id = $2 AND part = 'text'
                    AND (sentences -> 0 ->> 'start')::float8 <= $4))
              ORDER BY position LIMIT $5",
         );
-        let query = query.bind(library).bind(item).bind(position).bind(second).bind(count as i64);
+        let query =
+            query.bind(&view.readable).bind(item).bind(position).bind(second).bind(count as i64);
         Ok(query.fetch_all(&self.pool).await?)
     }
 
@@ -136,9 +143,9 @@ impl Store {
         let query = sqlx::query_as(
             "SELECT coalesce(sum(passage_count), 0) AS passages, coalesce(sum(term_count), 0) AS terms,
                     coalesce(sum(passage_count) FILTER (WHERE $2::bigint[] IS NULL OR id = ANY($2)), 0) AS in_scope
-             FROM items WHERE library_id = $1",
+             FROM items WHERE shelf_id = ANY($1)",
         );
-        Ok(query.bind(scope.library).bind(&scope.items).fetch_one(&self.pool).await?)
+        Ok(query.bind(&scope.shelves).bind(&scope.items).fetch_one(&self.pool).await?)
     }
 }
 

@@ -16,7 +16,7 @@ use sqlx::PgConnection;
 use tokio_util::sync::CancellationToken;
 
 use super::Store;
-use crate::domain::{Inbound, ItemId, Language, LibraryId, TurnId};
+use crate::domain::{Chat, Inbound, ItemId, Language, Reply, TurnId};
 
 const SCHEMA: &str = "graphile_worker";
 /// Each lane's name and number of workers.
@@ -32,22 +32,18 @@ const SUMMARY_GRACE: Duration = Duration::from_secs(600);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Job {
-    /// Answer a message that brings links or a file.
-    Save { turn: TurnId },
+    /// Answer a message that brings links or a file, behind `backlog` others of its sender's.
+    Save { turn: TurnId, sender: String, backlog: i16 },
     /// Save each entry of a playlist.
     Collect { turn: TurnId },
     /// Try a link again after a passing fault, and tell whoever sent it how that ends.
-    Retry {
-        library: LibraryId,
-        item: ItemId,
-        round: u32,
-        at: DateTime<Utc>,
-        sender: Option<Box<Inbound>>,
-    },
-    /// Answer any other message. Those of one conversation run one at a time.
-    Talk { turn: TurnId, conversation: String },
+    Retry { item: ItemId, round: u32, at: DateTime<Utc>, sender: Option<Box<Inbound>> },
+    /// Answer any other message. One speaker's run one at a time.
+    Talk { turn: TurnId, speaker: String },
+    /// Say something in another chat than the one that asked.
+    Tell { chat: Chat, reply: Reply },
     /// Get the model's summary of an item, unless it has one.
-    Summarise { library: LibraryId, item: ItemId, language: Option<Language> },
+    Summarise { item: ItemId, language: Option<Language> },
 }
 
 /// Runs a job. The number counts its attempts from one, crashed ones included.
@@ -89,11 +85,17 @@ impl Store {
         let mut queue = WorkerUtils::new(&self.pool, SCHEMA).with_executor(connection);
         let spec = JobSpec { max_attempts: Some(MAX_ATTEMPTS), ..JobSpec::default() };
         match &job {
-            Job::Talk { conversation, .. } => {
-                let spec = JobSpec { queue_name: Some(conversation.clone()), ..spec };
+            Job::Tell { .. } => queue.add_job(Lane::<QUICK> { job }, spec).await?,
+            Job::Talk { speaker, .. } => {
+                let spec = JobSpec { queue_name: Some(speaker.clone()), ..spec };
                 queue.add_job(Lane::<QUICK> { job }, spec).await?
             }
-            Job::Save { .. } => queue.add_job(Lane::<SLOW> { job }, spec).await?,
+            Job::Save { sender, backlog, .. } => {
+                // One sender's flood takes three workers at most, and others' links go ahead of it.
+                let queue_name = (*backlog > 0).then(|| format!("{sender} {}", backlog % 2));
+                let spec = JobSpec { queue_name, priority: Some(*backlog), ..spec };
+                queue.add_job(Lane::<SLOW> { job }, spec).await?
+            }
             Job::Collect { .. } => queue.add_job(Lane::<BULK> { job }, spec).await?,
             Job::Retry { item, at, .. } => {
                 // The key makes it replace any that is waiting for this item.
@@ -112,6 +114,10 @@ impl Store {
             }
         };
         Ok(())
+    }
+
+    pub async fn tell(&self, chat: Chat, reply: Reply) -> Result<()> {
+        self.enqueue(&mut *self.pool.acquire().await?, Job::Tell { chat, reply }).await
     }
 
     /// Runs jobs until `shutdown`. Those still running then are handed back to the queue.

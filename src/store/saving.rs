@@ -4,12 +4,13 @@ use anyhow::Result;
 use sqlx::{PgConnection, types::Json};
 
 use super::{Store, items, queue::Job};
-use crate::domain::{Document, Failure, ItemId, LibraryId, Summary, TurnId};
+use crate::domain::{Account, Document, Failure, ItemId, Summary, TurnId, View};
 
 pub struct NewItem {
     pub keys: Vec<String>,
     pub turn: Option<TurnId>,
     pub saved_by: Option<String>,
+    pub saver: Option<Account>,
     pub document: Document,
     pub failure: Option<Failure>,
     pub words: i32,
@@ -31,7 +32,7 @@ impl Store {
     /// The job that `follow_up` gives is queued in the same transaction.
     pub async fn write_item(
         &self,
-        library: LibraryId,
+        view: &View,
         into: Option<ItemId>,
         item: &NewItem,
         follow_up: impl Fn(ItemId) -> Option<Job>,
@@ -41,7 +42,7 @@ impl Store {
         let id = match into {
             Some(id) => {
                 items::lock(&mut transaction, id).await?;
-                let stored = items::stored_item(&mut transaction, library, id).await?;
+                let stored = items::stored_item(&mut transaction, &view.writable, id).await?;
                 // A try that failed must not undo one that worked.
                 if item.failure.is_some() && stored.failure.is_none() {
                     return Ok(Some(id));
@@ -50,9 +51,14 @@ impl Store {
             }
             None => {
                 let query = sqlx::query_scalar(
-                    "INSERT INTO items (library_id, saved_by, title) VALUES ($1, $2, '') RETURNING id",
+                    "INSERT INTO items (shelf_id, saved_by, saver, title) VALUES ($1, $2, $3, '') RETURNING id",
                 );
-                query.bind(library).bind(&item.saved_by).fetch_one(&mut *transaction).await?
+                query
+                    .bind(view.shelf)
+                    .bind(&item.saved_by)
+                    .bind(item.saver)
+                    .fetch_one(&mut *transaction)
+                    .await?
             }
         };
         sqlx::query(
@@ -83,9 +89,7 @@ impl Store {
         .bind(&summary.tags)
         .execute(&mut *transaction)
         .await?;
-        if add_keys(&mut transaction, library, id, &item.keys).await? < item.keys.len()
-            && into.is_none()
-        {
+        if add_keys(&mut transaction, id, &item.keys).await? < item.keys.len() && into.is_none() {
             return Ok(None);
         }
         if let Some(job) = follow_up(id) {
@@ -96,46 +100,44 @@ impl Store {
     }
 
     /// The item known by any of `keys`. One that has its text is preferred, and learns the others.
-    pub async fn recognise(&self, library: LibraryId, keys: &[String]) -> Result<Option<Known>> {
+    ///
+    /// Only shelves with the same readers count, since a repeat may bring a note.
+    pub async fn recognise(&self, view: &View, keys: &[String]) -> Result<Option<Known>> {
         let mut connection = self.pool.acquire().await?;
         let found: Option<Known> = sqlx::query_as(
             "SELECT id, turn_id, failure IS NOT NULL AS has_failed FROM item_keys JOIN items ON id = item_id
-             WHERE item_keys.library_id = $1 AND deleted_at IS NULL
+             WHERE item_keys.shelf_id = ANY($1) AND deleted_at IS NULL
                AND key_hash IN (SELECT sha256(convert_to(key, 'UTF8')) FROM unnest($2::text[]) AS key)
-             ORDER BY has_failed LIMIT 1",
+             ORDER BY has_failed, id LIMIT 1",
         )
-        .bind(library)
+        .bind(&view.writable)
         .bind(keys)
         .fetch_optional(&mut *connection)
         .await?;
         if let Some(known) = found.filter(|known| !known.has_failed) {
-            add_keys(&mut connection, library, known.id, keys).await?;
+            add_keys(&mut connection, known.id, keys).await?;
         }
         Ok(found)
     }
 
     /// The items whose text could not be had, oldest first.
-    pub async fn failed_items(&self, library: LibraryId) -> Result<Vec<ItemId>> {
+    pub async fn failed_items(&self, view: &View) -> Result<Vec<ItemId>> {
         let query = sqlx::query_scalar(
-            "SELECT id FROM items WHERE library_id = $1 AND failure IS NOT NULL AND deleted_at IS NULL ORDER BY id",
+            "SELECT id FROM items WHERE shelf_id = ANY($1) AND failure IS NOT NULL AND deleted_at IS NULL ORDER BY id",
         );
-        Ok(query.bind(library).fetch_all(&self.pool).await?)
+        Ok(query.bind(&view.writable).fetch_all(&self.pool).await?)
     }
 }
 
 /// Returns how many of the keys were free. A deleted item gives up its own.
-async fn add_keys(
-    connection: &mut PgConnection,
-    library: LibraryId,
-    id: ItemId,
-    keys: &[String],
-) -> Result<usize> {
+async fn add_keys(connection: &mut PgConnection, id: ItemId, keys: &[String]) -> Result<usize> {
     // In one order, so that two saves of one source wait for each other and cannot deadlock.
     let query = sqlx::query(
-        "INSERT INTO item_keys (library_id, item_id, key_hash)
-         SELECT $1, $2, sha256(convert_to(key, 'UTF8')) FROM unnest($3::text[]) AS key ORDER BY key
-         ON CONFLICT (library_id, key_hash) DO UPDATE SET item_id = $2
+        "INSERT INTO item_keys (shelf_id, item_id, key_hash)
+         SELECT shelf_id, id, sha256(convert_to(key, 'UTF8')) FROM items, unnest($2::text[]) AS key
+         WHERE id = $1 ORDER BY key
+         ON CONFLICT (shelf_id, key_hash) DO UPDATE SET item_id = $1
          WHERE EXISTS (SELECT FROM items WHERE id = item_keys.item_id AND deleted_at IS NOT NULL)",
     );
-    Ok(query.bind(library).bind(id).bind(keys).execute(connection).await?.rows_affected() as usize)
+    Ok(query.bind(id).bind(keys).execute(connection).await?.rows_affected() as usize)
 }

@@ -3,15 +3,15 @@
 use anyhow::Result;
 
 use super::{Scope, Store};
-use crate::domain::{ItemId, LibraryId};
+use crate::domain::{ItemId, ShelfId};
 
-/// A passage that was added or, if it has no library, removed.
+/// A passage that was added or, if it has no shelf, removed.
 #[derive(sqlx::FromRow)]
 pub struct IndexChange {
     pub id: i64,
     pub passage_id: i64,
     pub item_id: Option<ItemId>,
-    pub library_id: Option<LibraryId>,
+    pub shelf_id: Option<ShelfId>,
     pub text: Option<String>,
     pub terms: Option<Vec<String>>,
 }
@@ -28,7 +28,7 @@ impl Store {
     /// The oldest changes that the index does not have yet.
     pub async fn index_changes(&self, count: i64) -> Result<Vec<IndexChange>> {
         let query = sqlx::query_as(
-            "SELECT change.id, passage_id, item_id, library_id, passages.text, terms
+            "SELECT change.id, passage_id, item_id, shelf_id, passages.text, terms
              FROM (SELECT * FROM index_changes ORDER BY id LIMIT $1) AS change
              LEFT JOIN passages ON passages.id = passage_id LEFT JOIN items ON items.id = item_id",
         );
@@ -52,13 +52,13 @@ impl Store {
     }
 
     /// Reads the whole library. An index here would slow every save for the sake of an outage.
-    pub async fn holders(&self, library: LibraryId, terms: &[String]) -> Result<Vec<Holder>> {
+    pub async fn holders(&self, scope: &Scope, terms: &[String]) -> Result<Vec<Holder>> {
         let query = sqlx::query_as(
             "SELECT passages.id, item_id,
                     ARRAY(SELECT term FROM unnest($2::text[]) AS term WHERE term = ANY(terms)) AS held
-             FROM passages JOIN items ON items.id = item_id WHERE library_id = $1 AND terms && $2",
+             FROM passages JOIN items ON items.id = item_id WHERE shelf_id = ANY($1) AND terms && $2",
         );
-        Ok(query.bind(library).bind(terms).fetch_all(&self.pool).await?)
+        Ok(query.bind(&scope.shelves).bind(terms).fetch_all(&self.pool).await?)
     }
 
     /// Passages that may have a phrase: they have its letters, or all its terms. Newest first.
@@ -71,11 +71,11 @@ impl Store {
         let query = sqlx::query_scalar(
             "SELECT passages.id FROM passages JOIN items ON items.id = item_id,
                     LATERAL (SELECT strpos(lower(passages.text), lower($4)) > 0) AS written (is_exact)
-             WHERE library_id = $1 AND ($2::bigint[] IS NULL OR item_id = ANY($2)) AND item_id <> ALL($3)
+             WHERE shelf_id = ANY($1) AND ($2::bigint[] IS NULL OR item_id = ANY($2)) AND item_id <> ALL($3)
                AND (is_exact OR (cardinality($5::text[]) > 0 AND terms @> $5))
              ORDER BY is_exact DESC, passages.id DESC LIMIT 300",
         );
-        let query = query.bind(scope.library).bind(&scope.items).bind(&scope.without);
+        let query = query.bind(&scope.shelves).bind(&scope.items).bind(&scope.without);
         Ok(query.bind(phrase).bind(terms).fetch_all(&self.pool).await?)
     }
 }

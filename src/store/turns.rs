@@ -1,15 +1,19 @@
 //! The inbox: messages that were accepted, and how far their replies have got.
 
 use anyhow::Result;
+use chrono::{DateTime, Utc};
+use sha2::{Digest, Sha256};
 use sqlx::types::Json;
+use url::Url;
 
 use super::{Store, queue::Job};
-use crate::domain::{Action, Inbound, LibraryId, Request, TurnId};
+use crate::{
+    domain::{Account, Action, Command, Inbound, Request, TurnId},
+    text::sites,
+};
 
 #[derive(sqlx::FromRow)]
 pub struct PendingTurn {
-    #[sqlx(rename = "library_id")]
-    pub library: LibraryId,
     #[sqlx(json)]
     pub inbound: Inbound,
     #[sqlx(flatten)]
@@ -24,27 +28,69 @@ pub struct Delivered {
 
 impl Store {
     /// Commits a message together with the job that answers it. Returns whether it was new.
-    pub async fn accept(&self, library: LibraryId, inbound: &Inbound) -> Result<bool> {
+    pub async fn accept(&self, inbound: &Inbound) -> Result<bool> {
+        let links: Vec<String> = match &inbound.request {
+            Request::Message(message) => message.links.iter().map(link_hash).collect(),
+            _ => Vec::new(),
+        };
         let mut transaction = self.pool.begin().await?;
-        let turn: Option<TurnId> = sqlx::query_scalar(
-            "INSERT INTO turns (event, library_id, inbound) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING id",
+        let added: Option<(TurnId, i16)> = sqlx::query_as(
+            "INSERT INTO turns (event, place, sender, message, links, inbound) VALUES ($1, $2, $3, $4, $5, $6)
+             ON CONFLICT DO NOTHING RETURNING id, (
+                 SELECT least(count(*), 30000)::smallint FROM turns WHERE sender = $3 AND inbound IS NOT NULL)",
         )
         .bind(&inbound.event)
-        .bind(library)
+        .bind(inbound.place())
+        .bind(inbound.sender)
+        .bind(message_key(inbound))
+        .bind(links)
         .bind(Json(inbound))
         .fetch_optional(&mut *transaction)
         .await?;
-        let Some(turn) = turn else { return Ok(false) };
+        let Some((turn, backlog)) = added else { return Ok(false) };
+        let save = Job::Save { turn, sender: inbound.sender.to_string(), backlog };
         let job = match &inbound.request {
-            Request::Message(message) if message.brings_sources() => Job::Save { turn },
-            Request::Press(Action::Retry(_)) => Job::Save { turn },
-            Request::Command { name, .. } if name == "retry" => Job::Save { turn },
+            Request::Message(message) if message.brings_sources() => save,
+            Request::Press(Action::Retry(_)) | Request::Command(Command::Retry, _) => save,
             Request::Press(Action::SaveAll(_)) => Job::Collect { turn },
-            _ => Job::Talk { turn, conversation: inbound.chat.conversation() },
+            _ => Job::Talk { turn, speaker: inbound.speaker() },
         };
         self.enqueue(&mut transaction, job).await?;
         transaction.commit().await?;
         Ok(true)
+    }
+
+    /// Those of an edited message's links that it did not have before. `None` if it was never taken.
+    pub async fn added_links(&self, edited: &Inbound, links: &[Url]) -> Result<Option<Vec<Url>>> {
+        let query = sqlx::query_scalar("SELECT links FROM turns WHERE message = $1");
+        let earlier: Vec<Vec<String>> =
+            query.bind(message_key(edited)).fetch_all(&self.pool).await?;
+        let is_new = |link: &&Url| !earlier.concat().contains(&link_hash(link));
+        Ok((!earlier.is_empty()).then(|| links.iter().filter(is_new).cloned().collect()))
+    }
+
+    /// The requests that have not been answered yet: from one group or person, or from all.
+    pub async fn waiting(&self, place: Option<Account>) -> Result<i64> {
+        let query = sqlx::query_scalar(
+            "SELECT count(*) FROM turns WHERE inbound IS NOT NULL AND coalesce(place = $1, true)",
+        );
+        Ok(query.bind(place).fetch_one(&self.pool).await?)
+    }
+
+    /// Up to when all of a bot's events have been taken. A new bot starts now.
+    pub async fn heard_until(&self, bot: Account) -> Result<DateTime<Utc>> {
+        let query = sqlx::query_scalar(
+            "INSERT INTO cursors VALUES ($1, now()) ON CONFLICT (bot) DO UPDATE SET bot = $1 RETURNING heard_until",
+        );
+        Ok(query.bind(bot).fetch_one(&self.pool).await?)
+    }
+
+    pub async fn mark_heard(&self, bot: Account, until: DateTime<Utc>) -> Result<()> {
+        let query = sqlx::query(
+            "UPDATE cursors SET heard_until = greatest(heard_until, $2) WHERE bot = $1",
+        );
+        query.bind(bot).bind(until).execute(&self.pool).await?;
+        Ok(())
     }
 
     pub async fn pending_turn(&self, turn: TurnId) -> Result<Option<PendingTurn>> {
@@ -64,15 +110,24 @@ impl Store {
         Ok(())
     }
 
-    /// Forgets what the message said. Platforms redeliver for a day, so older rows can go.
+    /// Forgets what the message said. Nothing is delivered or caught up after a week.
     pub async fn finish_turn(&self, turn: TurnId) -> Result<()> {
         let query = sqlx::query(
             "WITH expired AS (
-                 DELETE FROM turns WHERE inbound IS NULL AND received_at < now() - interval '2 days' AND id <> $1
+                 DELETE FROM turns WHERE inbound IS NULL AND received_at < now() - interval '8 days' AND id <> $1
              )
              UPDATE turns SET inbound = NULL WHERE id = $1",
         );
         query.bind(turn).execute(&self.pool).await?;
         Ok(())
     }
+}
+
+fn message_key(inbound: &Inbound) -> Option<String> {
+    let id = inbound.message_id.filter(|_| matches!(inbound.request, Request::Message(_)))?;
+    Some(format!("{}:{}:{id}", inbound.chat.platform, inbound.chat.id))
+}
+
+fn link_hash(link: &Url) -> String {
+    hex::encode(&Sha256::digest(sites::identify(link).key)[..16])
 }

@@ -1,13 +1,13 @@
 //! Passages' vectors, in pgvector.
 //!
-//! A library is searched exactly until it is large, and then through an index of its own. So no
-//! filter is ever applied to another library's neighbours, and a small one loses nothing.
+//! A shelf is searched exactly until it is large, and then through an index of its own. So no
+//! filter is ever applied to another shelf's neighbours, and a small one loses nothing.
 
 use anyhow::Result;
 use sqlx::{AssertSqlSafe, Connection};
 
 use super::{Scope, Store, items};
-use crate::domain::{ItemId, LibraryId, Related};
+use crate::domain::{ItemId, Related, ShelfId, View};
 
 /// Up to here an exact search takes a few milliseconds.
 const EXACT_PASSAGES: i64 = 20_000;
@@ -80,8 +80,8 @@ impl Store {
     /// `values` has the vectors end to end. Passages that have gone meanwhile are skipped.
     pub async fn add_vectors(&self, space: Space, passages: &[i64], values: &[f32]) -> Result<()> {
         sqlx::query(
-            "INSERT INTO vectors (passage_id, item_id, library_id, space_id, vector)
-             SELECT passages.id, item_id, library_id, $1, ($4::real[])[(n - 1) * $2 + 1 : n * $2]::halfvec
+            "INSERT INTO vectors (passage_id, item_id, shelf_id, space_id, vector)
+             SELECT passages.id, item_id, shelf_id, $1, ($4::real[])[(n - 1) * $2 + 1 : n * $2]::halfvec
              FROM unnest($3::bigint[]) WITH ORDINALITY AS given (id, n)
              JOIN passages USING (id) JOIN items ON items.id = item_id
              FOR KEY SHARE OF passages
@@ -122,26 +122,30 @@ impl Store {
             Some(_) => ("vector".into(), "item_id = ANY($1)"),
             None => (format!("vector::halfvec({dimensions})"), "$1::bigint[] IS NULL"),
         };
+        let on_shelf = |shelf: &ShelfId| {
+            format!(
+                "(SELECT passage_id, {column} <#> $3::real[]::halfvec AS distance FROM vectors
+              WHERE shelf_id = {shelf} AND space_id = {id} AND {items} AND item_id <> ALL($2)
+              ORDER BY distance LIMIT {count})"
+            )
+        };
+        let each = scope.shelves.iter().map(on_shelf).collect::<Vec<_>>().join(" UNION ALL ");
         let query = sqlx::query_scalar(AssertSqlSafe(format!(
-            "SELECT passage_id FROM vectors
-             WHERE library_id = {} AND space_id = {id} AND {items} AND item_id <> ALL($2)
-             ORDER BY {column} <#> $3::real[]::halfvec LIMIT {count}",
-            scope.library
+            "SELECT passage_id FROM ({each}) AS near ORDER BY distance LIMIT {count}"
         )));
         let query = query.bind(&scope.items).bind(&scope.without).bind(&probe.vector);
         Ok(query.fetch_all(&self.pool).await?)
     }
 
-    /// Gives each library that has grown large its index, and drops those of other spaces.
+    /// Gives each shelf that has grown large its index, and drops those of other spaces.
     pub async fn index_vectors(&self, space: Space) -> Result<()> {
         let Space { id, dimensions, .. } = space;
         let large = sqlx::query_scalar(
-            "SELECT library_id FROM items WHERE embedded_in = $1
-             GROUP BY library_id HAVING sum(passage_count) > $2",
+            "SELECT shelf_id FROM items WHERE embedded_in = $1
+             GROUP BY shelf_id HAVING sum(passage_count) > $2",
         );
-        let large: Vec<LibraryId> =
-            large.bind(id).bind(EXACT_PASSAGES).fetch_all(&self.pool).await?;
-        let name = |library: &LibraryId| format!("vectors_near_{library}_{id}");
+        let large: Vec<ShelfId> = large.bind(id).bind(EXACT_PASSAGES).fetch_all(&self.pool).await?;
+        let name = |shelf: &ShelfId| format!("vectors_near_{shelf}_{id}");
         let present: Vec<(String, bool)> = sqlx::query_as(
             "SELECT relname::text, indisvalid FROM pg_index JOIN pg_class ON oid = indexrelid
              WHERE indrelid = 'vectors'::regclass AND relname ~ '^vectors_near_[0-9_]+$'",
@@ -152,14 +156,13 @@ impl Store {
         let (kept, dropped): (Vec<_>, Vec<_>) = present
             .into_iter()
             .partition(|(index, is_valid)| *is_valid && index.ends_with(&format!("_{id}")));
-        let is_missing =
-            |library: &&LibraryId| kept.iter().all(|(index, _)| *index != name(library));
-        let create = |library: &LibraryId| {
+        let is_missing = |shelf: &&ShelfId| kept.iter().all(|(index, _)| *index != name(shelf));
+        let create = |shelf: &ShelfId| {
             format!(
                 "CREATE INDEX CONCURRENTLY IF NOT EXISTS {} ON vectors
                  USING hnsw ((vector::halfvec({dimensions})) halfvec_ip_ops)
-                 WHERE library_id = {library} AND space_id = {id}",
-                name(library)
+                 WHERE shelf_id = {shelf} AND space_id = {id}",
+                name(shelf)
             )
         };
         let drops =
@@ -184,20 +187,15 @@ impl Store {
     }
 
     /// The items whose centres are nearest to this one's.
-    pub async fn neighbours(
-        &self,
-        library: LibraryId,
-        id: ItemId,
-        count: i64,
-    ) -> Result<Vec<Neighbour>> {
+    pub async fn neighbours(&self, view: &View, id: ItemId, count: i64) -> Result<Vec<Neighbour>> {
         let query = sqlx::query_as(
             "SELECT other.id, other.title, other.url, -(other.centre <#> this.centre) AS mean_cosine,
                     1 - (other.centre <=> this.centre) AS cosine
-             FROM items AS this JOIN items AS other USING (library_id, embedded_in)
-             WHERE library_id = $1 AND this.id = $2 AND other.id <> $2
+             FROM items AS this JOIN items AS other USING (embedded_in)
+             WHERE other.shelf_id = ANY($1) AND this.id = $2 AND other.id <> $2
                AND this.centre IS NOT NULL AND other.centre IS NOT NULL
              ORDER BY cosine DESC LIMIT $3",
         );
-        Ok(query.bind(library).bind(id).bind(count).fetch_all(&self.pool).await?)
+        Ok(query.bind(&view.readable).bind(id).bind(count).fetch_all(&self.pool).await?)
     }
 }

@@ -70,7 +70,7 @@ mod tests {
 
     use strum::IntoEnumIterator;
 
-    use crate::domain::{Cause, Gap, Origin, Stage};
+    use crate::domain::{Cause, Command, Gap, Origin, Platform, Stage};
 
     fn keys(file: &str) -> BTreeSet<String> {
         file.lines()
@@ -85,10 +85,17 @@ mod tests {
         let english = keys(include_str!("../../locales/en/main.ftl"));
         assert_eq!(english, keys(include_str!("../../locales/zh/main.ftl")));
         let named_by_code = (Cause::iter().map(|cause| format!("failure-{cause}")))
+            .chain(Command::all().map(|command| format!("command-{command}")))
+            .chain(
+                Command::all()
+                    .filter(|command| command.takes_words())
+                    .map(|command| format!("argument-{command}")),
+            )
             .chain(Stage::iter().map(|stage| format!("stage-{stage}")))
             .chain(Gap::iter().map(|gap| format!("partial-{gap}")))
             .chain(Origin::iter().map(|origin| format!("origin-{origin}")));
-        for key in named_by_code {
+        for key in named_by_code.chain(Platform::iter().map(|platform| format!("deaf-{platform}")))
+        {
             assert!(english.contains(&key), "{key}");
         }
     }

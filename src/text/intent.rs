@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{links, one_line, pattern};
+use crate::domain::Command;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Intent {
@@ -39,11 +40,17 @@ static PLAIN_SAVE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+static NO_SAVE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)\b(?:don['’]?t|do not|no need to|without|never) (?:sav|keep|stor)|(?:别|不要|不用|无需|不必|不)(?:保存|存|收藏|入库)",
+    )
+});
+
 static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?ix) \b(?: (?:don['’]?t|do\ not|no\ need\ to|without|never)\ (?:sav|keep|stor)\w* | (?:just|only)\ (?:read|look|tell|summari[sz]e) )\b
+        r"(?ix) \b (?:just|only)\ (?:read|look|tell|summari[sz]e) \b
         | (?:^|[.!,:;]\s*|please\ |you\ ) (?: compare | translate | rewrite | explain | write | draft | turn | list | extract | make | give\ me | tell\ me )\b
-        | (?:别|不要|不用|无需|不必|不)(?:保存|存|收藏|入库) | 只(?:读|看|要|是看) | (?:对比|比较)(?:一下|下) | [和与跟].+(?:对比|做比较|作比较)
+        | 只(?:读|看|要|是看) | (?:对比|比较)(?:一下|下) | [和与跟].+(?:对比|做比较|作比较)
         | (?:^|帮我|请|把.*)(?:对比|翻译|改写|解释|提取|列出|整理|写)",
     )
 });
@@ -65,7 +72,7 @@ static EXCLAMATION: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Plain words that stand for a command, and the start of its argument.
-static SHORTHANDS: LazyLock<Vec<(&str, &str, Regex)>> = LazyLock::new(|| {
+static SHORTHANDS: LazyLock<Vec<(Command, &str, Regex)>> = LazyLock::new(|| {
     let whole = |source: &str| {
         let source = source
             .replace("THIS", "(?:this|that|it)(?: (?:one|item|video|article))?")
@@ -74,24 +81,28 @@ static SHORTHANDS: LazyLock<Vec<(&str, &str, Regex)>> = LazyLock::new(|| {
     };
     vec![
         (
-            "delete",
+            Command::Delete,
             "",
             whole(
                 r"(?:delete|remove) (?:THIS|item [0-9]+)\W*|删除第 ?[0-9]+ ?条\W*|(?:把?此)?(?:删除|删掉|删了)(?:此)?吧?\W*",
             ),
         ),
-        ("undo", "", whole(r"(?:undo(?: THIS)?|撤销(?:删除)?)\W*")),
+        (Command::Undo, "", whole(r"(?:undo(?: THIS)?|撤销(?:删除)?)\W*")),
         (
-            "rename",
+            Command::Rename,
             "",
             whole(
                 "(?:rename|retitle) THIS (?:to|as) (.+)|(?:把?此)?(?:改名|重命名|标题改)[为成叫](.+)",
             ),
         ),
-        ("tag", "", whole("retag THIS(?: as| with)? (.+)|(?:把?此的?)?标签改[为成](.+)")),
-        ("tag", "+", whole("tag THIS(?: as| with)? (.+)|(?:给此)?[加打][个上]?标签[:： ](.+)")),
+        (Command::Tag, "", whole("retag THIS(?: as| with)? (.+)|(?:把?此的?)?标签改[为成](.+)")),
         (
-            "note",
+            Command::Tag,
+            "+",
+            whole("tag THIS(?: as| with)? (.+)|(?:给此)?[加打][个上]?标签[:： ](.+)"),
+        ),
+        (
+            Command::Note,
             "",
             whole(
                 r"(?:add a )?note(?: at ([0-9:]+))? ?[:：](.+)|(?:在([0-9:：]+)处?)?(?:加个?)?备注[:：](.+)",
@@ -101,7 +112,7 @@ static SHORTHANDS: LazyLock<Vec<(&str, &str, Regex)>> = LazyLock::new(|| {
 });
 
 /// The command and argument that plain words such as "delete this" stand for.
-pub fn as_command(words: &str) -> Option<(&'static str, String)> {
+pub fn as_command(words: &str) -> Option<(Command, String)> {
     // "改名为什么不行？" is not about an item named "什么不行？".
     let asks = |text: &str| {
         ["什么", "怎么", "吗"].iter().any(|word| text.contains(word)) && !text.contains([':', '：'])
@@ -112,6 +123,10 @@ pub fn as_command(words: &str) -> Option<(&'static str, String)> {
             found.iter().skip(1).flatten().map(|part| part.as_str().trim()).collect();
         Some((*name, format!("{opening}{}", parts.join(" "))))
     })
+}
+
+pub fn declines_saving(words: &str) -> bool {
+    NO_SAVE.is_match(words)
 }
 
 pub fn is_small_talk(words: &str) -> bool {
@@ -156,7 +171,7 @@ pub fn read(words: &str, has_sources: bool) -> Intent {
     let own = own.trim_matches(|c: char| " ,，、:：".contains(c));
     if PLAIN_SAVE.is_match(own) {
         Intent::Save { note: None }
-    } else if INSTRUCTION.is_match(own) {
+    } else if declines_saving(own) || INSTRUCTION.is_match(own) {
         Intent::Instruct
     } else if QUESTION.is_match(own) && !EXCLAMATION.is_match(own) {
         Intent::SaveAndAsk(own.to_owned())
@@ -190,11 +205,11 @@ mod tests {
     #[test]
     fn plain_words_tidy_and_questions_do_not() {
         for (words, name, argument) in [
-            ("Please delete this video.", "delete", ""),
-            ("把它删了", "delete", ""),
-            ("rename it to Key light", "rename", "Key light"),
-            ("加个标签：灯光", "tag", "+灯光"),
-            ("note at 1:05: try this", "note", "1:05 try this"),
+            ("Please delete this video.", Command::Delete, ""),
+            ("把它删了", Command::Delete, ""),
+            ("rename it to Key light", Command::Rename, "Key light"),
+            ("加个标签：灯光", Command::Tag, "+灯光"),
+            ("note at 1:05: try this", Command::Note, "1:05 try this"),
         ] {
             assert_eq!(as_command(words), Some((name, argument.into())), "{words}");
         }

@@ -2,7 +2,9 @@
 
 pub mod analysis;
 pub mod chinese;
+pub mod choices;
 pub mod citation;
+pub mod codes;
 pub mod draft;
 pub mod follow_up;
 pub mod glossary;
@@ -12,6 +14,7 @@ pub mod links;
 pub mod markdown;
 pub mod passages;
 pub mod question;
+pub mod sensitive;
 pub mod sites;
 pub mod tags;
 pub mod transcript;

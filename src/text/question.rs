@@ -31,6 +31,8 @@ static SAVING: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+static MYSELF: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\bi\b|我[^们]"));
+
 static PERIOD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?ix) \b(?: (?:in|over|during)\ )?(?: the\ (?:last|past) | past )\ (?<count>[0-9]{1,3}\ )?(?<span>day|week|month)s?\b
@@ -105,6 +107,8 @@ pub fn read(text: &str, today: NaiveDate, tags: &[String]) -> Result<Question, F
         }
         let marked = SAVING.replace(topic.trim(), "§");
         wants_items = LISTING.is_match(&marked);
+        filter.is_own = wants_items
+            && SAVING.find(&topic).is_some_and(|saving| MYSELF.is_match(saving.as_str()));
         topic = if wants_items {
             LISTING_FILLER.replace_all(&marked, " ").into()
         } else {

@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use async_trait::async_trait;
-use chrono::Local;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::evidence::{Shelf, with_filters, without_blanks};
+use super::evidence::{Reader, with_filters, without_blanks};
 use crate::{
     agent::{self, Tool, Turn},
     domain::{Filter, Hit, ItemId},
@@ -17,7 +17,7 @@ const USUAL_ITEMS: usize = 10;
 const MAX_ITEMS: usize = 30;
 const READ_PASSAGES: usize = 30;
 
-pub struct ListItems(pub Shelf);
+pub struct ListItems(pub Reader);
 
 #[async_trait]
 impl Tool for ListItems {
@@ -45,21 +45,21 @@ impl Tool for ListItems {
             filter: Filter,
         }
         let Arguments { about, limit, filter } = agent::arguments(without_blanks(arguments))?;
-        let Shelf { search, store, .. } = &self.0;
+        let Reader { search, store, .. } = &self.0;
         let limit = limit.unwrap_or(USUAL_ITEMS).clamp(1, MAX_ITEMS);
         // One more, to tell whether there are more.
         let found =
-            search.survey(turn.library, &about.unwrap_or_default(), &filter, limit + 1).await?;
+            search.survey(&turn.view, &about.unwrap_or_default(), &filter, limit + 1).await?;
         let ids: Vec<ItemId> =
             found.iter().filter(|hit| hit.is_relevant).map(|hit| hit.item_id).collect();
-        let mut items = store.items(turn.library, &ids[..limit.min(ids.len())]).await?;
+        let mut items = store.items(&turn.view, &ids[..limit.min(ids.len())]).await?;
         items.sort_by_key(|item| ids.iter().position(|id| *id == item.id));
 
         let summaries: Vec<Hit> = items.iter().map(overview).collect();
         turn.findings().add_answers(&summaries);
         let mut shown = self.0.show(&summaries, turn);
         for (shown, item) in shown.iter_mut().zip(&items) {
-            shown["saved_on"] = json!(item.saved_at.with_timezone(&Local).date_naive());
+            shown["saved_on"] = json!(item.saved_on);
             shown["saved_by"] = json!(item.saved_by);
             shown["tags"] = json!(item.summary.tags);
         }
@@ -67,7 +67,7 @@ impl Tool for ListItems {
     }
 }
 
-pub struct ReadItem(pub Shelf);
+pub struct ReadItem(pub Reader);
 
 #[async_trait]
 impl Tool for ReadItem {
@@ -99,10 +99,10 @@ impl Tool for ReadItem {
         let Arguments { item_id, from_second, to_second, from_position } =
             agent::arguments(arguments)?;
         let store = &self.0.store;
-        let item = store.item(turn.library, item_id).await?;
+        let item = store.item(&turn.view, item_id).await?;
         let position = from_position.unwrap_or_default();
         let mut passages =
-            store.stretch(turn.library, item_id, position, from_second, READ_PASSAGES + 1).await?;
+            store.stretch(&turn.view, item_id, position, from_second, READ_PASSAGES + 1).await?;
         passages.retain(|hit| {
             hit.passage.start().zip(to_second).is_none_or(|(start, end)| start <= end)
         });

@@ -83,9 +83,9 @@ impl Tool for EditItem {
             given.category.map(|category| Edit::Category(clean(&category))),
             given.note.map(|note| Edit::Note(Point { text: clean(&note), start })),
         ];
-        let before = self.0.card(turn.library, given.item_id).await?.item;
+        let before = self.0.card(&turn.view, given.item_id).await?.item;
         let edited =
-            self.0.edit(turn.library, given.item_id, edits.into_iter().flatten().collect()).await?;
+            self.0.edit(&turn.view, given.item_id, edits.into_iter().flatten().collect()).await?;
         turn.outbox.reply(present::edited(&before, &edited, turn.language));
         Ok(json!({"title": edited.item.title, "tags": edited.item.summary.tags}))
     }
@@ -113,7 +113,8 @@ impl Tool for DeleteItem {
             item_id: ItemId,
         }
         let Arguments { item_id } = permitted(arguments, turn)?;
-        let item = self.0.item(turn.library, item_id).await?;
+        let item = self.0.item(&turn.view, item_id).await?;
+        turn.view.may_change(&item)?;
         turn.outbox.reply(present::confirm_deletion(&item, turn.language));
         Ok(json!({"deleted": false, "waiting_for": "the person to confirm"}))
     }
@@ -144,7 +145,7 @@ impl Tool for CorrectName {
         }
         let Arguments { heard, meant } = permitted(arguments, turn)?;
         let [heard, meant] = [heard, clean(&meant)].map(|name| one_line(&name, 80));
-        let count = self.0.correct(turn.library, &heard, Some(&meant)).await?;
+        let count = self.0.correct(&turn.view, &heard, Some(&meant)).await?;
         turn.outbox.reply(present::correction(&heard, Some(&meant), count, turn.language));
         Ok(json!({"transcripts": count}))
     }

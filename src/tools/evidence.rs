@@ -7,24 +7,24 @@ use serde_json::{Value, json};
 
 use crate::{
     agent::Turn,
-    domain::{Hit, LibraryId, Part},
+    domain::{Hit, Part, View},
     search::Search,
     store::Store,
     text::passages,
 };
 
 #[derive(Clone)]
-pub struct Shelf {
+pub struct Reader {
     pub search: Arc<Search>,
     pub store: Store,
     /// The most text that one result may hold.
     pub max_bytes: usize,
 }
 
-impl Shelf {
+impl Reader {
     /// Gives each passage those on either side of it, while there is room. One that another has
     /// taken in is dropped.
-    pub async fn widen(&self, library: LibraryId, hits: Vec<Hit>) -> Result<Vec<Hit>> {
+    pub async fn widen(&self, view: &View, hits: Vec<Hit>) -> Result<Vec<Hit>> {
         let size = |hit: &Hit| hit.passage.text.len();
         let mut room = self.max_bytes.saturating_sub(hits.iter().map(size).sum());
         let mut covered = Vec::new();
@@ -35,7 +35,7 @@ impl Shelf {
                 if covered.contains(&(item, position)) {
                     continue;
                 }
-                let mut around = self.store.stretch(library, item, position - 1, None, 3).await?;
+                let mut around = self.store.stretch(view, item, position - 1, None, 3).await?;
                 around.retain(|near| {
                     near.passage.position <= position + 1
                         && !covered.contains(&(item, near.passage.position))

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::{
     agent::{self, Tool, Turn},
-    domain::{Cause, Collection, Failure, Language, Source},
+    domain::{Cards, Cause, Collection, Failure, Language, Source},
     ingest::{Filing, Ingest},
     present,
     store::Store,
@@ -66,22 +66,22 @@ impl Tool for SaveLink {
         let category = category
             .map(|category| one_line(&category, 40))
             .filter(|category| !category.is_empty());
+        let language = turn.language.for_summaries(turn.view.settings.language.or(self.language));
         let filing = Filing {
-            library: turn.library,
             turn: turn.id,
-            saved_by: turn.sender_name.as_deref(),
+
             note: turn.note.as_deref(),
             category: category.as_deref(),
-            summary_language: turn.language.for_summaries(self.language),
+
             into: turn.completes,
             sender: turn.inbound.as_ref(),
-            ..Filing::default()
+            ..Filing::new(&turn.view, language)
         };
         let saved = self.ingest.save(source, filing, &turn.outbox.progress()).await;
         if let Some(collection) =
             saved.as_ref().err().and_then(|error| error.downcast_ref::<Collection>())
         {
-            let offer = self.store.offer(turn.library, collection).await?;
+            let offer = self.store.offer(&turn.view, collection).await?;
             turn.outbox.reply(present::offer(offer, collection, turn.language));
             return Ok(
                 json!({"saved": false, "waiting_for": "the person to confirm this playlist"}),
@@ -90,7 +90,14 @@ impl Tool for SaveLink {
         let saved = saved.map_err(Failure::from).inspect_err(|failure| {
             turn.outbox.reply(present::not_saved(source.label(), failure, turn.language))
         })?;
-        turn.outbox.reply(present::saved(&saved, turn.language));
+        turn.outbox.reply(match &turn.inbound {
+            Some(inbound) if !inbound.is_addressed => {
+                let cards =
+                    if inbound.is_broadcast { Cards::Reaction } else { turn.view.settings.cards };
+                present::overheard(&saved, cards, turn.language)
+            }
+            _ => present::saved(&saved, turn.language),
+        });
         if let Some(failure) = saved.item.failure {
             return Err(failure.into());
         }
@@ -125,14 +132,14 @@ impl Tool for ReadLink {
         let Arguments { url, .. } = agent::arguments(arguments)?;
         let document = self
             .ingest
-            .read(sent_source(turn, &url)?, turn.library, &turn.outbox.progress())
+            .read(sent_source(turn, &url)?, turn.view.library, &turn.outbox.progress())
             .await?;
         if document.text.len() <= self.max_bytes {
             return Ok(json!({"title": document.title, "text": document.text}));
         }
         let opening = &document.text[..document.text.floor_char_boundary(self.max_bytes / 2)];
         Ok(
-            json!({"title": document.title, "opening": opening, "outline": self.ingest.outline(&document).await?}),
+            json!({"title": document.title, "opening": opening, "outline": self.ingest.outline(&document, &turn.outbox.meter).await?}),
         )
     }
 }

@@ -8,7 +8,7 @@ mod search;
 
 use std::sync::Arc;
 
-use evidence::Shelf;
+use evidence::Reader;
 
 use crate::{agent::Tool, config::Config, ingest::Ingest, search::Search, store::Store};
 
@@ -21,7 +21,7 @@ pub fn built_in(
     context_tokens: usize,
 ) -> Vec<Arc<dyn Tool>> {
     let max_bytes = context_tokens.min(24_000);
-    let shelf = Shelf { search: Arc::clone(search), store: store.clone(), max_bytes };
+    let reader = Reader { search: Arc::clone(search), store: store.clone(), max_bytes };
     vec![
         Arc::new(links::SaveLink {
             ingest: Arc::clone(ingest),
@@ -29,9 +29,9 @@ pub fn built_in(
             language: config.language,
         }),
         Arc::new(links::ReadLink { ingest: Arc::clone(ingest), max_bytes }),
-        Arc::new(search::SearchKnowledge(shelf.clone())),
-        Arc::new(browse::ListItems(shelf.clone())),
-        Arc::new(browse::ReadItem(shelf)),
+        Arc::new(search::SearchKnowledge(reader.clone())),
+        Arc::new(browse::ListItems(reader.clone())),
+        Arc::new(browse::ReadItem(reader)),
         Arc::new(changes::EditItem(Arc::clone(ingest))),
         Arc::new(changes::DeleteItem(store.clone())),
         Arc::new(changes::CorrectName(Arc::clone(ingest))),

@@ -5,10 +5,10 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::evidence::{Shelf, with_filters, without_blanks};
+use super::evidence::{Reader, with_filters, without_blanks};
 use crate::{
     agent::{self, Focus, Tool, Turn},
-    domain::{Cause, Filter, Hit, ItemId, LibraryId},
+    domain::{Cause, Filter, Hit, ItemId, View},
     search::overview,
     text::follow_up,
 };
@@ -17,7 +17,7 @@ const USUAL_TOP_K: usize = 3;
 const MAX_TOP_K: usize = 10;
 const MAX_QUERIES: usize = 5;
 
-pub struct SearchKnowledge(pub Shelf);
+pub struct SearchKnowledge(pub Reader);
 
 #[derive(Deserialize)]
 struct Arguments {
@@ -62,10 +62,10 @@ impl Tool for SearchKnowledge {
         for query in &queries {
             for item in &focus.items {
                 let count = count.div_ceil(focus.items.len()).max(2);
-                hits.extend(self.in_focus(turn.library, *item, &focus, query, count).await?);
+                hits.extend(self.in_focus(&turn.view, *item, &focus, query, count).await?);
             }
             if focus.items.is_empty() || !(focus.is_exclusive || follow_up::has_no_subject(query)) {
-                hits.extend(self.0.search.find(turn.library, query, &filter, count).await?);
+                hits.extend(self.0.search.find(&turn.view, query, &filter, count).await?);
             }
         }
         hits.sort_by_key(|hit| !hit.is_relevant);
@@ -79,7 +79,7 @@ impl Tool for SearchKnowledge {
             }
         }
         turn.findings().add_answers(&unique);
-        let widened = self.0.widen(turn.library, unique).await?;
+        let widened = self.0.widen(&turn.view, unique).await?;
         Ok(json!({"passages": self.0.show(&widened, turn)}))
     }
 }
@@ -87,25 +87,25 @@ impl Tool for SearchKnowledge {
 impl SearchKnowledge {
     async fn in_focus(
         &self,
-        library: LibraryId,
+        view: &View,
         item: ItemId,
         focus: &Focus,
         query: &str,
         count: usize,
     ) -> Result<Vec<Hit>> {
-        let Shelf { search, store, .. } = &self.0;
+        let Reader { search, store, .. } = &self.0;
         let (only, is_bare) = (Filter::item(item), follow_up::has_no_subject(query));
         let as_answer = |is_relevant| move |hit| Hit { is_relevant, ..hit };
         if let Some(position) = focus.after.filter(|_| is_bare) {
-            let sequel = store.stretch(library, item, position + 1, None, count).await?;
+            let sequel = store.stretch(view, item, position + 1, None, count).await?;
             return Ok(sequel.into_iter().map(as_answer(true)).collect());
         }
         let mut hits =
-            if is_bare { Vec::new() } else { search.find(library, query, &only, count).await? };
+            if is_bare { Vec::new() } else { search.find(view, query, &only, count).await? };
         if let Some(earlier) =
             focus.earlier.as_ref().filter(|_| !hits.iter().any(|hit| hit.is_relevant))
         {
-            let found = search.find(library, &format!("{earlier} {query}"), &only, count).await?;
+            let found = search.find(view, &format!("{earlier} {query}"), &only, count).await?;
             // They answer the earlier question, which is this one only if it has no subject.
             hits.extend(
                 found.into_iter().map(|hit| Hit { is_relevant: hit.is_relevant && is_bare, ..hit }),
@@ -113,10 +113,10 @@ impl SearchKnowledge {
         }
         if !hits.iter().any(|hit| hit.is_relevant) {
             hits.extend(
-                store.items(library, &[item]).await?.iter().map(overview).map(as_answer(is_bare)),
+                store.items(view, &[item]).await?.iter().map(overview).map(as_answer(is_bare)),
             );
             if is_bare && focus.items.len() == 1 {
-                hits.extend(store.stretch(library, item, 0, None, 1).await?);
+                hits.extend(store.stretch(view, item, 0, None, 1).await?);
             }
         }
         Ok(hits)

@@ -107,9 +107,9 @@ async fn a_small_library_loses_nothing_beside_a_huge_one() {
         .await;
     // The second item goes to another library, and is copied until that has an index.
     krawl
-        .sql("INSERT INTO libraries DEFAULT VALUES;
-              UPDATE items SET library_id = 2, passage_count = 20001 WHERE id = 2;
-              UPDATE vectors SET library_id = 2 WHERE item_id = 2;
+        .sql("INSERT INTO libraries DEFAULT VALUES; INSERT INTO shelves (library_id) VALUES (2);
+              UPDATE items SET shelf_id = 2, passage_count = 20001 WHERE id = 2;
+              UPDATE vectors SET shelf_id = 2 WHERE item_id = 2;
               INSERT INTO passages (item_id, part, position, text, sentences, terms)
               SELECT 2, part, n, text, sentences, terms FROM passages, generate_series(1, 500) AS n WHERE item_id = 2;
               INSERT INTO vectors SELECT id, 2, 2, space_id, vector FROM passages JOIN vectors USING (item_id)

@@ -13,6 +13,9 @@ use crate::{
 /// The raw message may be 32,768 bytes. Escaped text takes up to 20,480 of them, and tags 2,500.
 pub const LIMITS: Limits = Limits { units: 4096, styled: 90, address_bytes: 4000 };
 
+/// In bytes, so that a wide character counts for more. Four such labels fit across a phone.
+const SHORT_LABEL: usize = 12;
+
 pub fn html(body: &RichText) -> String {
     let render = |Span { text, style }: &Span| {
         let text = encode_text(text);
@@ -37,7 +40,12 @@ pub fn keyboard(buttons: &[Button]) -> Option<InlineKeyboardMarkup> {
     let button = |Button { label, action }: &Button| {
         InlineKeyboardButton::callback(label, serde_json::json!(action).to_string())
     };
-    (!buttons.is_empty()).then(|| InlineKeyboardMarkup::new([buttons.iter().map(button)]))
+    let rows = buttons.chunks(if buttons.iter().any(|button| button.label.len() > SHORT_LABEL) {
+        2
+    } else {
+        4
+    });
+    (!buttons.is_empty()).then(|| InlineKeyboardMarkup::new(rows.map(|row| row.iter().map(button))))
 }
 
 pub fn action(data: &str) -> Option<Action> {

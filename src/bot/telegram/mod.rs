@@ -1,25 +1,31 @@
 //! Telegram: long polling in, teloxide out.
 
+mod files;
 mod markup;
+mod members;
+mod message;
 mod polling;
 mod sending;
 mod update;
 
 use std::{
     collections::HashMap,
+    path::Path,
     sync::{Arc, Mutex},
     time::Duration,
 };
 
 use anyhow::{Result, bail};
+use async_trait::async_trait;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use teloxide::{prelude::*, types::BotCommand};
 use tokio::time::Instant;
 
+use super::{Channel, Inquiry, Reception, Survey, Target};
 use crate::{
     config::{Config, Secret},
-    domain::{Cause, Language},
+    domain::{Attachment, Cause, Command, Inbound, Language, Platform, Reply},
     net,
 };
 
@@ -33,8 +39,10 @@ pub struct Telegram {
 
 #[derive(Default, Deserialize)]
 pub struct Me {
-    id: u64,
+    id: i64,
     pub username: String,
+    #[serde(default)]
+    pub can_read_all_group_messages: bool,
 }
 
 /// Telegram refused a call, and may have said how long to wait.
@@ -43,6 +51,61 @@ pub struct Me {
 struct Refusal {
     description: String,
     retry_after: Option<Duration>,
+}
+
+impl Refusal {
+    fn is_final(&self) -> bool {
+        is_final(&self.description)
+    }
+}
+
+/// Whether the same call would be refused again.
+fn is_final(description: &str) -> bool {
+    description.starts_with("Bad Request") || description.starts_with("Forbidden")
+}
+
+#[async_trait]
+impl Channel for Telegram {
+    fn platform(&self) -> Platform {
+        Platform::Telegram
+    }
+
+    async fn listen(self: Arc<Self>, reception: &Reception) -> Result<()> {
+        tokio::join!(self.poll(reception), self.list_commands()).0
+    }
+
+    async fn acknowledge(&self, inbound: &Inbound) {
+        if let Err(error) = self.show_receipt(inbound).await {
+            tracing::debug!(error = sending::describe(&error), "a message was not acknowledged");
+        }
+    }
+
+    async fn send(
+        &self,
+        to: &Target,
+        reply: &Reply,
+        replacing: Option<i64>,
+    ) -> Result<Option<i64>> {
+        self.answer(to, reply, replacing).await
+    }
+
+    async fn download(&self, attachment: &Attachment, to: &Path) -> Result<()> {
+        self.fetch(attachment, to).await
+    }
+
+    /// Every member can read every topic, so a group has no rooms.
+    async fn survey(&self, inquiry: &Inquiry) -> Result<Survey> {
+        match inquiry.person {
+            Some(person) => {
+                Ok(Survey { rank: self.rank_of(person, inquiry.group).await?, ..Survey::default() })
+            }
+            None => Ok(Survey::default()),
+        }
+    }
+
+    async fn is_deaf(&self, group: i64) -> bool {
+        self.is_in_privacy_mode(group).await
+    }
 }
 
 impl Telegram {
@@ -56,12 +119,12 @@ impl Telegram {
     }
 
     /// Fills the menu beside the message box. The bot works without it.
-    pub async fn list_commands(&self, commands: &[&str]) {
+    async fn list_commands(&self) {
         for (language, code) in [(Language::English, ""), (Language::Chinese, "zh")] {
             let language = self.config.language.unwrap_or(language);
-            let menu = commands
-                .iter()
-                .map(|name| BotCommand::new(*name, language.say(&format!("command-{name}"))));
+            let menu = Command::all().map(|name| {
+                BotCommand::new(name.to_string(), language.say(&format!("command-{name}")))
+            });
             if let Err(error) = self.bot.set_my_commands(menu).language_code(code).await {
                 tracing::warn!(error = sending::describe(&error), "the command menu was not set");
             }

@@ -2,11 +2,10 @@
 //!
 //! teloxide's dispatcher confirms a batch once it is queued in memory, where a crash loses it.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use teloxide::{prelude::*, types::CallbackQueryId};
 
 use super::{Refusal, Telegram, update};
 use crate::{
@@ -15,14 +14,15 @@ use crate::{
 };
 
 const POLL_SECONDS: u64 = 30;
-/// A comment on a forward arrives as a message of its own, just ahead of the forward.
-const WAIT_FOR_FORWARD: Duration = Duration::from_millis(300);
+/// A comment on a forward, and each part of an album, arrives as a message of its own.
+const WAIT_FOR_REST: Duration = Duration::from_millis(300);
+const WAITS_FOR_REST: usize = 4;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
 impl Telegram {
     /// Returns only if the token stops being accepted.
-    pub async fn listen(self: &Arc<Self>, reception: &Reception) -> Result<()> {
+    pub(super) async fn poll(&self, reception: &Reception) -> Result<()> {
         // With no offset Telegram starts from the first unconfirmed update, whatever its id.
         let mut offset = None;
         let mut pause = FIRST_PAUSE;
@@ -47,22 +47,23 @@ impl Telegram {
         }
     }
 
-    async fn take_batch(
-        self: &Arc<Self>,
-        reception: &Reception,
-        offset: &mut Option<i64>,
-    ) -> Result<()> {
+    async fn take_batch(&self, reception: &Reception, offset: &mut Option<i64>) -> Result<()> {
         let mut updates = self.updates(*offset, POLL_SECONDS).await?;
-        if updates.last().is_some_and(update::may_be_comment) {
-            tokio::time::sleep(WAIT_FOR_FORWARD).await;
-            updates = self.updates(*offset, 0).await?;
+        for _ in 0..WAITS_FOR_REST {
+            if !updates.last().is_some_and(|last| update::may_continue(&self.me, last)) {
+                break;
+            }
+            tokio::time::sleep(WAIT_FOR_REST).await;
+            let before = std::mem::replace(&mut updates, self.updates(*offset, 0).await?);
+            if before.len() == updates.len() {
+                break;
+            }
         }
-        for inbound in update::normalise(self.me.id, &updates) {
-            reception.receive(Arc::clone(self) as _, inbound).await?;
+        for (old, new) in updates.iter().filter_map(update::migration) {
+            reception.access.store.migrate_group(old, new).await?;
         }
-        for press in updates.iter().filter_map(|update| update["callback_query"]["id"].as_str()) {
-            // This only stops the button's spinner.
-            tokio::spawn(self.bot.answer_callback_query(CallbackQueryId(press.to_owned())).send());
+        for inbound in update::normalise(&self.me, &updates) {
+            reception.receive(inbound).await?;
         }
         // After a quiet week ids restart at random, and an old offset would skip them.
         *offset = updates.last().and_then(|update| update["update_id"].as_i64()).map(|id| id + 1);
@@ -70,8 +71,7 @@ impl Telegram {
     }
 
     async fn updates(&self, offset: Option<i64>, seconds: u64) -> Result<Vec<Value>> {
-        let mut parameters =
-            json!({"timeout": seconds, "allowed_updates": ["message", "callback_query"]});
+        let mut parameters = json!({"timeout": seconds, "allowed_updates": update::KINDS});
         if let Some(offset) = offset {
             parameters["offset"] = offset.into();
         }

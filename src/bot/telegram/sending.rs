@@ -1,15 +1,16 @@
 //! Sends and edits messages, within Telegram's limits on length and rate.
 
-use std::{path::Path, time::Duration};
+use std::time::Duration;
 
 use anyhow::{Result, bail};
-use async_trait::async_trait;
+
 use teloxide::{
     ApiError, RequestError,
     prelude::*,
     requests::Output,
     types::{
-        ChatAction, FileId, InlineKeyboardMarkup, InputFile, LinkPreviewOptions, MessageId,
+        CallbackQueryId, ChatAction, InlineKeyboardMarkup, InlineQueryId, InlineQueryResultArticle,
+        InputFile, InputMessageContent, InputMessageContentText, LinkPreviewOptions, MessageId,
         ParseMode, ReactionType, ReplyParameters, ThreadId,
     },
 };
@@ -17,8 +18,8 @@ use tokio::time::Instant;
 
 use super::{Telegram, markup};
 use crate::{
-    bot::{Channel, split::split},
-    domain::{self, Attachment, Cause, Inbound, Reply, RichText},
+    bot::{Target, split::split},
+    domain::{self, Cause, Inbound, Interaction, Reply, RichText},
     net,
 };
 
@@ -31,59 +32,86 @@ const NO_PREVIEW: LinkPreviewOptions = LinkPreviewOptions {
     show_above_text: false,
 };
 
-/// Where a reply to an inbound message goes.
+const ALERT_CHARS: usize = 200;
+
+/// A [`Target`] in teloxide's types.
 #[derive(Clone, Copy)]
-struct Target {
+struct Spot {
     chat: ChatId,
     topic: Option<ThreadId>,
-    message: MessageId,
+    message: Option<MessageId>,
 }
 
-impl From<&Inbound> for Target {
-    fn from(inbound: &Inbound) -> Self {
-        let topic = inbound.chat.topic.map(|topic| ThreadId(MessageId(topic as i32)));
-        Self { chat: ChatId(inbound.chat.id), topic, message: MessageId(inbound.message_id as i32) }
+impl From<&Target> for Spot {
+    fn from(to: &Target) -> Self {
+        let id = |id: i64| MessageId(id as i32);
+        Self {
+            chat: ChatId(to.chat.id),
+            topic: to.chat.topic.map(id).map(ThreadId),
+            message: to.message_id.map(id),
+        }
     }
 }
 
-impl Target {
-    fn as_reply(self) -> ReplyParameters {
-        ReplyParameters::new(self.message).allow_sending_without_reply()
+impl Spot {
+    fn as_reply(self) -> Option<ReplyParameters> {
+        Some(ReplyParameters::new(self.message?).allow_sending_without_reply())
     }
 }
 
-#[async_trait]
-impl Channel for Telegram {
-    async fn acknowledge(&self, inbound: &Inbound) {
-        let to = Target::from(inbound);
-        let shown = match &inbound.request {
-            domain::Request::Press(_) => return,
+impl Telegram {
+    pub(super) async fn show_receipt(&self, inbound: &Inbound) -> Result<(), RequestError> {
+        let to = Spot::from(&inbound.into());
+        match &inbound.request {
             domain::Request::Message(message) if message.brings_sources() => {
-                let eyes = ReactionType::Emoji { emoji: "👀".into() };
-                self.paced(
-                    to.chat,
-                    self.bot.set_message_reaction(to.chat, to.message).reaction([eyes]),
-                )
-                .await
+                self.react(to, "👀").await
             }
-            _ => {
+            domain::Request::Message(_) | domain::Request::Command(..) => {
                 let mut typing = self.bot.send_chat_action(to.chat, ChatAction::Typing);
                 typing.message_thread_id = to.topic;
-                self.paced(to.chat, typing).await
+                self.paced(to.chat, typing).await.map(drop)
             }
-        };
-        if let Err(error) = shown {
-            tracing::debug!(error = describe(&error), "a message was not acknowledged");
+            _ => Ok(()),
         }
     }
 
-    async fn send(
+    pub(super) async fn answer(
         &self,
-        inbound: &Inbound,
+        to: &Target,
         reply: &Reply,
         replacing: Option<i64>,
     ) -> Result<Option<i64>> {
-        match self.deliver(inbound.into(), reply, replacing.map(|id| MessageId(id as i32))).await {
+        match &to.interaction {
+            Some(Interaction::Inline(query)) => {
+                self.suggest(query, reply).await;
+                return Ok(None);
+            }
+            Some(Interaction::Press(press)) if !to.is_answered => {
+                let mut answer = self.bot.answer_callback_query(CallbackQueryId(press.clone()));
+                match reply {
+                    // Only the presser sees an alert.
+                    Reply::Refusal(reason) if reason.chars().count() <= ALERT_CHARS => {
+                        (answer.text, answer.show_alert) = (Some(reason.clone()), Some(true));
+                        if answer.await.is_ok() {
+                            return Ok(None);
+                        }
+                    }
+                    // This only stops the button's spinner.
+                    _ => drop(tokio::spawn(answer.send())),
+                }
+            }
+            _ => {}
+        }
+        let sent =
+            match self.deliver(to.into(), reply, replacing.map(|id| MessageId(id as i32))).await {
+                // The group has become a supergroup, where the old messages' ids mean others.
+                Err(RequestError::MigrateToChatId(chat)) => self
+                    .deliver(Spot { chat, topic: None, message: None }, reply, None)
+                    .await
+                    .map(|_| None),
+                sent => sent,
+            };
+        match sent {
             Ok(first) => Ok(first.map(|id| id.0.into())),
             Err(error) if is_passing(&error) => {
                 bail!(Cause::Unreachable.with(format!("Telegram: {}", describe(&error))))
@@ -91,7 +119,7 @@ impl Channel for Telegram {
             Err(error) => {
                 tracing::warn!(
                     error = describe(&error),
-                    chat = inbound.chat.id,
+                    chat = to.chat.id,
                     "Telegram refused a reply"
                 );
                 Ok(None)
@@ -99,63 +127,71 @@ impl Channel for Telegram {
         }
     }
 
-    async fn download(&self, attachment: &Attachment, to: &Path) -> Result<()> {
-        let file = match self.bot.get_file(FileId(attachment.id.clone())).await {
-            Ok(file) => file,
-            Err(error) if describe(&error).contains("file is too big") => {
-                bail!(Cause::FileTooBig.with("20 MB"))
-            }
-            Err(error) => bail!(Cause::Unreachable.with(format!("Telegram: {}", describe(&error)))),
-        };
-        let limit = self.config.recording_limit();
-        // A Bot API server in local mode gives a path on its own disk.
-        if file.path.starts_with('/') {
-            limit.check(file.size.into())?;
-            return Ok(tokio::fs::symlink(&file.path, to).await?);
+    /// A query that cannot be answered at once has been replaced by the next.
+    async fn suggest(&self, query: &str, reply: &Reply) {
+        let suggestions =
+            if let Reply::Suggestions(suggestions) = reply { &suggestions[..] } else { &[] };
+        let results = suggestions.iter().enumerate().filter_map(|(place, suggestion)| {
+            let text = InputMessageContentText::new(markup::html(
+                split(&suggestion.body, markup::LIMITS).first()?,
+            ))
+            .parse_mode(ParseMode::Html);
+            let article = InlineQueryResultArticle::new(
+                place.to_string(),
+                &suggestion.title,
+                InputMessageContent::Text(text),
+            );
+            Some(article.description(&suggestion.excerpt).into())
+        });
+        // Telegram would otherwise show these results to others who type the same words.
+        let answer = self
+            .bot
+            .answer_inline_query(InlineQueryId(query.into()), results)
+            .is_personal(true)
+            .cache_time(0);
+        if let Err(error) = answer.await {
+            tracing::debug!(error = describe(&error), "an inline search was not answered");
         }
-        let url = net::endpoint(
-            &self.config.telegram_api_url,
-            &format!("file/bot{}/{}", self.bot.token(), file.path),
-        );
-        let response =
-            self.bot.client().get(url).send().await.and_then(reqwest::Response::error_for_status);
-        let response = response.map_err(|error| {
-            Cause::Unreachable.with(format!("Telegram: {}", net::cause_of(&error.without_url())))
-        })?;
-        net::save_body(response, to, limit, |_, _| {}).await
     }
-}
 
-impl Telegram {
+    async fn react(&self, to: Spot, emoji: &str) -> Result<(), RequestError> {
+        let Some(message) = to.message else { return Ok(()) };
+        let reaction = self
+            .bot
+            .set_message_reaction(to.chat, message)
+            .reaction([ReactionType::Emoji { emoji: emoji.into() }]);
+        self.paced(to.chat, reaction).await.map(drop)
+    }
+
     async fn deliver(
         &self,
-        to: Target,
+        to: Spot,
         reply: &Reply,
         mut replacing: Option<MessageId>,
     ) -> Result<Option<MessageId>, RequestError> {
-        match reply {
+        let (body, buttons) = match reply {
+            Reply::Text { body, buttons } => (body, &buttons[..]),
+            Reply::Refusal(reason) => (&reason.clone().into(), &[][..]),
             Reply::File { name, contents } => {
                 let file = InputFile::memory(contents.clone()).file_name(name.clone());
-                let mut request =
-                    self.bot.send_document(to.chat, file).reply_parameters(to.as_reply());
-                request.message_thread_id = to.topic;
-                Ok(Some(self.paced(to.chat, request).await?.id))
+                let mut request = self.bot.send_document(to.chat, file);
+                (request.message_thread_id, request.reply_parameters) = (to.topic, to.as_reply());
+                return Ok(Some(self.paced(to.chat, request).await?.id));
             }
-            Reply::Text { body, buttons } => {
-                let parts = split(body, markup::LIMITS);
-                let mut first = None;
-                for (part, number) in parts.iter().zip(1..) {
-                    let keyboard = markup::keyboard(buttons).filter(|_| number == parts.len());
-                    first = first.or(Some(self.put(to, part, keyboard, replacing.take()).await?));
-                }
-                Ok(first)
-            }
+            Reply::Nod => return self.react(to, "👌").await.map(|()| None),
+            Reply::Suggestions(_) => return Ok(None),
+        };
+        let (parts, mut first) = (split(body, markup::LIMITS), None);
+        for (part, number) in parts.iter().zip(1..) {
+            let keyboard = markup::keyboard(buttons).filter(|_| number == parts.len());
+            first = first.or(Some(self.put(to, part, keyboard, replacing.take()).await?));
         }
+        Ok(first)
     }
 
     async fn put(
         &self,
-        to: Target,
+        to: Spot,
         part: &RichText,
         keyboard: Option<InlineKeyboardMarkup>,
         replacing: Option<MessageId>,
@@ -179,9 +215,8 @@ impl Telegram {
             .bot
             .send_message(to.chat, html)
             .parse_mode(ParseMode::Html)
-            .link_preview_options(NO_PREVIEW)
-            .reply_parameters(to.as_reply());
-        request.message_thread_id = to.topic;
+            .link_preview_options(NO_PREVIEW);
+        (request.message_thread_id, request.reply_parameters) = (to.topic, to.as_reply());
         request.reply_markup = keyboard.map(Into::into);
         match self.paced(to.chat, request.clone()).await {
             // Telegram has rules of its own on what a link may be. The words must still arrive.
@@ -224,9 +259,7 @@ impl Telegram {
 
 fn is_passing(error: &RequestError) -> bool {
     match error {
-        RequestError::Api(ApiError::Unknown(text)) => {
-            !text.starts_with("Bad Request") && !text.starts_with("Forbidden")
-        }
+        RequestError::Api(ApiError::Unknown(text)) => !super::is_final(text),
         RequestError::Api(_) | RequestError::MigrateToChatId(_) => false,
         _ => true,
     }

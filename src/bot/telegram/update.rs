@@ -1,214 +1,208 @@
-//! Telegram's updates as [`Inbound`] messages. Only the fields that Krawl uses are read, so a
-//! field or an entity that Telegram adds later changes nothing.
-
-use std::collections::HashSet;
+//! Telegram's updates as [`Inbound`] messages.
 
 use serde::Deserialize;
 use serde_json::Value;
-use url::Url;
 
-use super::markup;
+use super::{
+    Me, markup,
+    message::{RawChat, RawMessage, User},
+};
 use crate::{
-    domain::{Account, Attachment, Chat, Inbound, Language, Message, Platform, Request},
-    text::{chinese::is_han, links, sites, tidy},
+    bot::post,
+    domain::{Account, Chat, Command, Inbound, Interaction, Language, Message, Platform, Request},
+    text::{chinese::is_han, links, pattern},
 };
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct RawMessage {
-    message_id: i64,
+pub const KINDS: [&str; 7] = [
+    "message",
+    "edited_message",
+    "channel_post",
+    "edited_channel_post",
+    "callback_query",
+    "inline_query",
+    "my_chat_member",
+];
+
+/// An update that may yet be joined to its neighbour.
+struct Part {
+    inbound: Inbound,
+    quoted: Option<Message>,
     date: i64,
-    chat: RawChat,
-    from: Option<User>,
-    message_thread_id: Option<i64>,
-    is_topic_message: bool,
-    #[serde(alias = "caption")]
-    text: String,
-    #[serde(alias = "caption_entities")]
-    entities: Vec<Entity>,
-    forward_origin: Option<Value>,
-    reply_to_message: Value,
-    rich_message: Value,
-    /// One picture in several sizes, the largest last.
-    photo: Option<Vec<File>>,
-    sticker: Option<Value>,
-    #[serde(alias = "audio", alias = "video", alias = "voice", alias = "video_note")]
-    document: Option<File>,
+    album: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
-struct RawChat {
-    id: i64,
-    #[serde(rename = "type")]
-    kind: String,
-}
-
-#[derive(Deserialize)]
-struct User {
-    id: u64,
-    first_name: Option<String>,
-    last_name: Option<String>,
-    username: Option<String>,
-    language_code: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Entity {
-    #[serde(rename = "type")]
-    kind: String,
-    offset: usize,
-    length: usize,
-    url: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct File {
-    file_id: String,
-    file_name: Option<String>,
-}
-
-/// The updates that are for the bot, with each comment joined to the forward that follows it.
-pub fn normalise(bot: u64, updates: &[Value]) -> Vec<Inbound> {
-    let mut taken: Vec<Inbound> = Vec::new();
-    let mut previous_date = 0;
-    for update in updates {
-        let Some((date, mut inbound)) = read(bot, update) else { continue };
-        if let Some(Inbound { request: Request::Message(comment), chat, language, .. }) =
-            taken.last()
-            && let Request::Message(forward) = &mut inbound.request
-            && (*chat == inbound.chat && (date - previous_date).abs() <= 1)
-            && (comment.forwarded.is_none() && !comment.brings_sources())
-            && (forward.forwarded.is_some() && forward.brings_sources())
+/// With each album as one message, and each comment joined to the forward that follows it.
+pub fn normalise(me: &Me, updates: &[Value]) -> Vec<Inbound> {
+    let mut parts: Vec<Part> = Vec::new();
+    for mut part in updates.iter().filter_map(|update| read(me, update)) {
+        let is_neighbour = |earlier: &Part| {
+            (earlier.inbound.chat, earlier.inbound.sender)
+                == (part.inbound.chat, part.inbound.sender)
+        };
+        if let Some(place) = parts.iter().rposition(is_neighbour)
+            && part.absorb(&parts[place])
         {
-            forward.words.clone_from(&comment.words);
-            inbound.language = *language;
-            taken.pop();
+            parts.remove(place);
         }
-        previous_date = date;
-        taken.push(inbound);
+        parts.push(part);
     }
-    taken
+    parts
+        .into_iter()
+        .filter_map(|part| post::interpret(part.inbound, part.quoted, &me.username))
+        .collect()
 }
 
-pub fn may_be_comment(update: &Value) -> bool {
-    matches!(read(0, update), Some((_, Inbound { request: Request::Message(message), .. })) if !message.brings_sources())
+/// Whether the next update may belong to this one.
+pub fn may_continue(me: &Me, update: &Value) -> bool {
+    read(me, update).is_some_and(|part| {
+        part.album.is_some() || (part.inbound.is_addressed && part.comment().is_some())
+    })
 }
 
-fn read(bot: u64, update: &Value) -> Option<(i64, Inbound)> {
-    let (raw, sender, request) = match update.get("callback_query") {
-        Some(press) => {
-            let action = markup::action(press["data"].as_str()?)?;
-            (
-                RawMessage::deserialize(&press["message"]).ok()?,
-                User::deserialize(&press["from"]).ok()?,
-                Request::Press(action),
-            )
-        }
-        None => {
-            let mut raw = RawMessage::deserialize(update.get("message")?).ok()?;
-            let request = request(&raw)?;
-            let sender = raw.from.take()?;
-            (raw, sender, request)
-        }
+/// A group's id before and after it became a supergroup. Both chats are told.
+pub fn migration(update: &Value) -> Option<(Account, Account)> {
+    let message = &update["message"];
+    let id = |name: &str| message[name].as_i64();
+    let (old, new) = match (
+        id("migrate_from_chat_id"),
+        id("migrate_to_chat_id"),
+        message["chat"]["id"].as_i64()?,
+    ) {
+        (Some(old), _, new) | (_, Some(new), old) => (old, new),
+        _ => return None,
     };
-    // Telegram has no Chinese interface of its own, so what people write says more than their app.
-    let writes_chinese = match &request {
-        Request::Message(message) => links::remove(&message.words).contains(is_han),
-        Request::Command { argument, .. } => argument.contains(is_han),
-        Request::Press(_) => markup::has_chinese_buttons(&update["callback_query"]["message"]),
-    };
-    let handle = sender.username.map(|name| format!("@{name}"));
-    let names: Vec<String> =
-        [sender.first_name, sender.last_name, handle].into_iter().flatten().collect();
-    let inbound = Inbound {
-        event: format!("telegram:{bot}:{}", update["update_id"]),
-        chat: Chat {
-            platform: Platform::Telegram,
-            id: raw.chat.id,
-            topic: raw.message_thread_id.filter(|_| raw.is_topic_message),
-        },
-        message_id: raw.message_id,
-        sender: Account { platform: Platform::Telegram, id: sender.id },
-        sender_name: tidy(&names.join(" ")),
-        about: markup::item_of(&raw.reply_to_message),
-        language: if writes_chinese {
-            Language::Chinese
+    Some((account(old), account(new)))
+}
+
+impl Part {
+    fn comment(&self) -> Option<&str> {
+        let Request::Message(message) = &self.inbound.request else { return None };
+        let is_words = message.forwarded.is_none()
+            && !message.brings_sources()
+            && links::find(&message.words).is_empty();
+        let is_command =
+            Command::read(&message.words).is_some_and(|(command, ..)| command != Command::Save);
+        (is_words && !is_command && !self.inbound.is_edit).then_some(&message.words)
+    }
+
+    /// Returns whether `earlier` belonged to this.
+    fn absorb(&mut self, earlier: &Self) -> bool {
+        let (Request::Message(message), Request::Message(before)) =
+            (&mut self.inbound.request, &earlier.inbound.request)
+        else {
+            return false;
+        };
+        if self.album.is_some() && self.album == earlier.album && !self.inbound.is_edit {
+            let join = |first: &str, second: &str| format!("{first}\n{second}").trim().to_owned();
+            message.words = join(&before.words, &message.words);
+            message.forwarded = (message.forwarded.as_ref())
+                .map(|post| join(before.forwarded.as_deref().unwrap_or_default(), post));
+            message.links.splice(..0, before.links.clone());
+            message.attachments.splice(..0, before.attachments.clone());
+            (self.inbound.event, self.inbound.message_id) =
+                (earlier.inbound.event.clone(), earlier.inbound.message_id);
+        } else if let Some(comment) = earlier.comment()
+            && message.forwarded.is_some()
+            && message.brings_sources()
+            && (self.date - earlier.date).abs() <= 1
+        {
+            message.words = comment.to_owned();
         } else {
-            Language::from_tag(&sender.language_code.unwrap_or_default())
-        },
-        request,
-    };
-    // A personal library must never be read out in a group.
-    (raw.chat.kind == "private").then_some((raw.date, inbound))
+            return false;
+        }
+        self.inbound.is_addressed |= earlier.inbound.is_addressed;
+        true
+    }
 }
 
-/// `None` for service messages, such as "pinned a message".
-fn request(raw: &RawMessage) -> Option<Request> {
-    let mut text = raw.text.clone();
-    add_rich_text(&raw.rich_message, &mut text);
-    let text = tidy(&text);
-    if text.is_empty() && raw.document.is_none() && raw.photo.is_none() && raw.sticker.is_none() {
+fn read(me: &Me, update: &Value) -> Option<Part> {
+    let (kind, body) = KINDS.iter().find_map(|kind| Some((*kind, update.get(kind)?)))?;
+    let event = format!("telegram:{}:{}", me.id, update["update_id"]);
+    let text = |name: &str| body[name].as_str().map(str::to_owned);
+    let user = || User::deserialize(&body["from"]).ok();
+    let inbound = match kind {
+        "callback_query" => {
+            let on = RawMessage::deserialize(&body["message"]).ok()?;
+            let mut inbound =
+                from_user(event, &on, user()?, Request::Press(markup::action(&text("data")?)?));
+            if markup::has_chinese_buttons(&body["message"]) {
+                inbound.language = Language::Chinese;
+            }
+            Inbound { interaction: Some(Interaction::Press(text("id")?)), ..inbound }
+        }
+        "inline_query" => {
+            let (user, words) = (user()?, text("query")?);
+            let own_chat = RawMessage { chat: RawChat::private(user.id), ..RawMessage::default() };
+            let language = if words.contains(is_han) { Language::Chinese } else { user.language() };
+            let inbound = from_user(event, &own_chat, user, Request::Inline(words));
+            Inbound { interaction: Some(Interaction::Inline(text("id")?)), language, ..inbound }
+        }
+        "my_chat_member" => {
+            let is_in =
+                |member: &str| super::members::rank(&body[member]) > crate::bot::Rank::Outsider;
+            let inbound =
+                from_user(event, &RawMessage::deserialize(body).ok()?, user()?, Request::Joined);
+            (inbound.chat.group.is_some() && !is_in("old_chat_member") && is_in("new_chat_member"))
+                .then_some(inbound)?
+        }
+        _ => return read_message(me, event, RawMessage::deserialize(body).ok()?),
+    };
+    Some(Part { inbound, quoted: None, date: 0, album: None })
+}
+
+fn read_message(me: &Me, event: String, mut raw: RawMessage) -> Option<Part> {
+    let mut message = raw.contents()?;
+    let sender = match (raw.sender_chat.take(), raw.from.take()) {
+        (Some(chat), _) => User::standing_for(&chat, raw.author_signature.take()),
+        (None, Some(user)) if !user.is_bot => user,
+        (None, Some(_)) => return None,
+        (None, None) => User::standing_for(&raw.chat, raw.author_signature.take()),
+    };
+    if raw.edit_date.is_some_and(|edited| edited - raw.date > post::EDIT_SECONDS) {
         return None;
     }
-    let is_forward = raw.forward_origin.is_some();
-    if let Some(command) = Request::command(&text).filter(|_| !is_forward && raw.document.is_none())
-    {
-        return Some(command);
-    }
+    let mention =
+        pattern(&format!(r"(?i)(^|[^a-z0-9_/])@{}(?-u:\b)[,，:：]?", regex::escape(&me.username)));
+    let is_mentioned = mention.is_match(&message.words);
+    message.words = mention.replace_all(&message.words, "$1").trim().to_owned();
 
-    let mut seen = HashSet::new();
-    let mut links = links::find(&text);
-    links.extend(raw.entities.iter().filter_map(|entity| entity_link(entity, &raw.text)));
-    links.retain(|url| seen.insert(sites::identify(url).key));
-    // A picture beside a link is its preview.
-    let picture = raw.photo.iter().flatten().next_back().filter(|_| links.is_empty());
-    let attachment = raw.document.as_ref().or(picture).map(|file| {
-        let date = chrono::DateTime::from_timestamp(raw.date, 0).unwrap_or_default().date_naive();
-        let unnamed = if raw.document.is_some() {
-            format!("Recording {date}")
-        } else {
-            format!("Picture {date}.jpg")
-        };
-        let name = file.file_name.as_deref().map_or(unnamed, tidy);
-        Attachment { id: file.file_id.clone(), name }
+    // In a topic, a message that replies to nothing replies to the topic's creation, which is empty.
+    let replied = RawMessage::deserialize(&raw.reply_to_message).ok();
+    let (author, quoted) = replied.map_or((None, None), |replied| {
+        (replied.from.as_ref().map(|user| user.id), replied.contents())
     });
-    let (words, forwarded) = if is_forward { (String::new(), Some(text)) } else { (text, None) };
-    Some(Request::Message(Message { words, forwarded, links, attachment }))
+    let about = markup::item_of(&raw.reply_to_message);
+    let is_to_bot = about.is_some() || (author == Some(me.id) && quoted.is_some());
+    let inbound = from_user(event, &raw, sender, Request::Message(message));
+    let inbound = Inbound {
+        is_addressed: inbound.chat.group.is_none() || is_mentioned || is_to_bot,
+        is_edit: raw.edit_date.is_some(),
+        about,
+        ..inbound
+    };
+    Some(Part {
+        inbound,
+        quoted: quoted.filter(|_| !is_to_bot),
+        date: raw.date,
+        album: raw.media_group_id,
+    })
 }
 
-/// A link that the text alone does not show: hidden behind words, or written with no scheme.
-fn entity_link(entity: &Entity, text: &str) -> Option<Url> {
-    match entity.kind.as_str() {
-        "text_link" => entity
-            .url
-            .as_ref()?
-            .parse()
-            .ok()
-            .filter(|url: &Url| ["http", "https"].contains(&url.scheme())),
-        "url" => {
-            let units: Vec<u16> =
-                text.encode_utf16().skip(entity.offset).take(entity.length).collect();
-            let written = String::from_utf16(&units).ok()?;
-            // Telegram takes `main.rs` for a link too, so a bare host counts only on its own.
-            let is_meant = written.contains('/') || written == text.trim();
-            links::find(&format!("https://{written}")).pop().filter(|_| {
-                is_meant && !written.contains("://") && links::find(&written).is_empty()
-            })
-        }
-        _ => None,
+fn from_user(event: String, raw: &RawMessage, user: User, request: Request) -> Inbound {
+    let group = Some(raw.chat.id).filter(|_| raw.chat.kind != "private");
+    let topic = raw.message_thread_id.filter(|_| raw.is_topic_message);
+    let chat = Chat { platform: Platform::Telegram, id: raw.chat.id, topic, group };
+    Inbound {
+        message_id: raw.message_id,
+        group_name: group.map(|_| raw.chat.name()),
+        is_broadcast: raw.chat.kind == "channel",
+        language: user.language(),
+        ..Inbound::new(event, chat, user.id, user.name(), request)
     }
 }
 
-/// A rich message is a tree of blocks, with its words under `text` and its links under `url`.
-fn add_rich_text(node: &Value, text: &mut String) {
-    match node {
-        Value::String(words) => text.extend([words, " "]),
-        Value::Array(children) => children.iter().for_each(|child| add_rich_text(child, text)),
-        Value::Object(fields) => (fields.iter())
-            .filter(|(name, child)| !child.is_string() || ["text", "url"].contains(&name.as_str()))
-            .for_each(|(_, child)| add_rich_text(child, text)),
-        _ => {}
-    }
+fn account(id: i64) -> Account {
+    Account { platform: Platform::Telegram, id }
 }
 
 #[cfg(test)]
@@ -217,20 +211,22 @@ mod tests {
 
     use super::*;
 
-    fn messages(fields: &[Value]) -> Vec<Message> {
+    fn heard(fields: &[Value]) -> Vec<Inbound> {
         let update = |fields: &Value| {
             let mut message = json!({"message_id": 1, "date": 5, "chat": {"id": 1, "type": "private"}, "from": {"id": 1}});
             message.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
             json!({"update_id": 1, "message": message})
         };
+        let me = Me { id: 42, username: "krawl_bot".into(), ..Me::default() };
+        normalise(&me, &fields.iter().map(update).collect::<Vec<_>>())
+    }
+
+    fn messages(fields: &[Value]) -> Vec<Message> {
         let message = |inbound: Inbound| match inbound.request {
             Request::Message(message) => message,
             other => panic!("{other:?}"),
         };
-        normalise(1, &fields.iter().map(update).collect::<Vec<_>>())
-            .into_iter()
-            .map(message)
-            .collect()
+        heard(fields).into_iter().map(message).collect()
     }
 
     #[test]
@@ -245,14 +241,9 @@ mod tests {
         ]);
         assert_eq!(found.len(), 4);
         for message in found {
-            assert_eq!(
-                message
-                    .links
-                    .iter()
-                    .map(|url| url.as_str().trim_end_matches('/'))
-                    .collect::<Vec<_>>(),
-                ["https://example.org/a"]
-            );
+            let links: Vec<_> =
+                message.links.iter().map(|url| url.as_str().trim_end_matches('/')).collect();
+            assert_eq!(links, ["https://example.org/a"]);
         }
     }
 
@@ -267,13 +258,24 @@ mod tests {
     }
 
     #[test]
-    fn groups_and_service_messages_are_dropped() {
-        assert_eq!(
-            messages(&[
-                json!({"text": "hi", "chat": {"id": -1, "type": "group"}}),
-                json!({"pinned_message": {}})
-            ]),
-            []
-        );
+    fn a_group_addresses_the_bot_by_name_reply_or_command() {
+        let is_addressed = |mut fields: Value| {
+            fields["chat"] = json!({"id": -1, "type": "supergroup"});
+            heard(&[fields]).first().is_some_and(|inbound| inbound.is_addressed)
+        };
+        for text in ["问一下@Krawl_Bot主光呢", "/recent", "/recent@krawl_bot"] {
+            assert!(is_addressed(json!({"text": text})), "{text}");
+        }
+        for text in ["hi", "@krawl_bot2 hi", "me@krawl_bot", "/recent@other_bot", "/roll 2d6"] {
+            assert!(!is_addressed(json!({"text": text})), "{text}");
+        }
+        assert!(is_addressed(
+            json!({"text": "why", "reply_to_message": {"from": {"id": 42}, "text": "So."}})
+        ));
+        assert!(!is_addressed(
+            json!({"text": "why", "reply_to_message": {"from": {"id": 42}, "forum_topic_created": {}}})
+        ));
+        assert!(!is_addressed(json!({"text": "@krawl_bot /erase 1", "forward_origin": {}})));
+        assert!(!is_addressed(json!({"pinned_message": {}})));
     }
 }
