@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Asker, Assistant};
 use crate::{
-    domain::{Action, Command, Field, Filter, ItemId, Reply, Trust},
+    domain::{Action, Command, Field, Filter, ItemId, Part, Reply, Trust},
     ingest::Edit,
     present,
     text::{glossary, links},
@@ -29,7 +29,7 @@ impl Assistant {
                 outbox.reply(language.say(&format!("usage-{command}")))
             }
             Save if links::find(argument).is_empty() => outbox.reply(language.say("usage-save")),
-            Ask | Save => asker.tell(self.ask(asker, argument).await?),
+            Ask | Save => asker.tell(Box::pin(self.ask(asker, argument)).await?),
             Digest => self.digest(asker, argument).await?,
             Tags => outbox
                 .reply(present::tags(&self.store.tag_counts(&asker.overview()).await?, language)),
@@ -150,7 +150,12 @@ impl Assistant {
             items.iter().map(present::suggested_item).collect()
         } else {
             let found = self.find(view, words, SEARCH_RESULTS).await?;
-            found.iter().map(|citation| present::suggestion(citation, asker.language)).collect()
+            // A note is for its writer, and a suggestion is for posting.
+            found
+                .iter()
+                .filter(|citation| citation.part != Part::Note)
+                .map(|citation| present::suggestion(citation, asker.language))
+                .collect()
         }));
         Ok(())
     }

@@ -23,7 +23,7 @@ impl Assistant {
         let (library, settings) = self.store.library_of(payer).await?;
         let earlier = self.store.usage(library, settings.today()).await?;
         let meter = Meter::new(self.config.budget(library, &settings), earlier);
-        let result = work(meter.clone()).await;
+        let result = Box::pin(work(meter.clone())).await;
         if meter.total() != Usage::default() {
             self.store.spend(payer, settings.today(), meter.total()).await?;
         }

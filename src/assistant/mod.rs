@@ -49,7 +49,9 @@ impl Assistant {
     ///
     /// `files` are the message's attachments, downloaded.
     pub async fn respond(&self, asker: Asker, request: Request, files: Vec<Source>) {
-        if let Err(failure) = self.dispatch(&asker, request, files).await.map_err(Failure::from) {
+        if let Err(failure) =
+            Box::pin(self.dispatch(&asker, request, files)).await.map_err(Failure::from)
+        {
             tracing::info!(%failure, "a request failed");
             asker.outbox.reply(Reply::Refusal(present::failure(&failure, asker.language)));
         }

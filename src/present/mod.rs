@@ -101,7 +101,7 @@ pub fn suggestion(citation: &Citation, language: Language) -> Suggestion {
     }
 }
 
-/// An item, for posting in another chat. Its notes stay private.
+/// An item, for posting in another chat.
 pub fn suggested_item(item: &Item) -> Suggestion {
     let (title, excerpt) =
         (one_line(&item.title, TITLE_CHARS), one_line(&item.summary.text, EXCERPT_CHARS));

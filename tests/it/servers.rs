@@ -34,7 +34,7 @@ async fn commands_share_the_servers_which_stop_with_the_last_even_after_a_kill()
     let krawl = with_a_note().await.with_telegram(&telegram);
     assert_eq!(running(&krawl), [false; 2]);
 
-    let serving = krawl.serve().await;
+    let mut serving = krawl.serve().await;
     let started = SERVERS.map(|name| krawl.server(name));
     assert!(finds_the_note(&krawl).await);
     serving.kill().await;

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use krawl::text::{links, sites};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::support::Krawl;
+use crate::support::{Krawl, Say};
 
 pub fn shared(path: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../shared").join(path)
@@ -131,12 +131,17 @@ async fn the_bot_and_its_fake_server_keep_to_telegrams_specification() {
     let spec: Value =
         serde_json::from_slice(&std::fs::read(shared("specs/telegram-bot-api.min.json")).unwrap())
             .unwrap();
-    let telegram = crate::telegram::forward_a_recording_and_ask().await;
-    let state = telegram.state();
-    for update in &state.updates {
+    let private = crate::telegram::forward_a_recording_and_ask().await;
+    let team = crate::groups::links_are_saved_and_talk_is_not("telegram").await;
+    team.model.script([Say::summary("On cake.", json!([]))]);
+    team.telegram.say(1, &team.site.article("/cake", "Cake", "Whisk eggs.")).await;
+    team.telegram.search_inline(1, "");
+    team.telegram.reply().await;
+    let states = [private.state(), team.telegram.state()];
+    for update in states.iter().flat_map(|state| &state.updates) {
         assert!(conforms(&spec, update, "Update"), "{update}");
     }
-    for (method, parameters) in &state.calls {
+    for (method, parameters) in states.iter().flat_map(|state| &state.calls) {
         let (_, definition) = spec["methods"]
             .as_object()
             .unwrap()
@@ -147,4 +152,65 @@ async fn the_bot_and_its_fake_server_keep_to_telegrams_specification() {
         parameters.as_object_mut().unwrap().remove("upload");
         assert!(has_fields(&spec, &parameters, definition), "{method} {parameters}");
     }
+}
+
+#[tokio::test]
+#[ignore = "needs ../shared"]
+async fn every_request_keeps_to_discords_specification() {
+    let spec: Value =
+        serde_json::from_slice(&std::fs::read(shared("specs/discord-openapi.json")).unwrap())
+            .unwrap();
+    let mut calls = Vec::new();
+    calls.append(
+        &mut crate::groups::links_are_saved_and_talk_is_not("discord").await.discord.state().calls,
+    );
+    calls
+        .append(&mut crate::discord::work_without_the_content_intent().await.discord.state().calls);
+    calls.append(&mut crate::discord::catch_up().await.discord.state().calls);
+    calls.append(&mut crate::discord::keep_to_private_rooms().await.discord.state().calls);
+
+    let mut validators = std::collections::HashMap::new();
+    for call in calls {
+        let fits = |template: &&String| {
+            let (wanted, given) = (template.split('/'), call.path.split('/'));
+            wanted.clone().count() == given.clone().count()
+                && wanted
+                    .zip(given)
+                    .all(|(wanted, given)| wanted == given || wanted.starts_with('{'))
+        };
+        let template = spec["paths"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .filter(fits)
+            .min_by_key(|template| template.matches('{').count());
+        let operation = &spec["paths"][template.unwrap_or_else(|| panic!("{call:?}"))]
+            [call.method.to_lowercase()];
+        let is_known = |name: &String| {
+            operation["parameters"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .any(|parameter| parameter["name"] == *name)
+        };
+        assert!(operation.is_object() && call.query.keys().all(is_known), "{call:?}");
+        if call.body.is_null() {
+            continue;
+        }
+        let validator =
+            validators.entry(operation["operationId"].to_string()).or_insert_with(|| {
+                let schema = &operation["requestBody"]["content"]["application/json"]["schema"];
+                jsonschema::validator_for(
+                    &json!({"allOf": [schema], "components": spec["components"]}),
+                )
+                .unwrap()
+            });
+        assert_eq!(
+            validator.iter_errors(&call.body).map(|error| error.to_string()).collect::<Vec<_>>(),
+            [""; 0],
+            "{}",
+            call.path
+        );
+    }
+    assert!(validators.len() >= 5, "{:?}", validators.keys());
 }

@@ -160,7 +160,7 @@ async fn the_claim_code_makes_one_owner_and_strangers_cost_nothing() {
     assert!(telegram.say(7, &format!("/start {code}")).await.text().starts_with("Hello!"));
     assert!(telegram.say(8, &code).await.text().contains("private bot"));
     telegram.deliver(8, json!({"text": site.article("/a", "Bread", SOURDOUGH)}));
-    telegram.deliver(7, json!({"text": "/recent", "chat": {"id": -5, "type": "group"}}));
+
     assert!(telegram.say(7, "/recent").await.text().contains("From the terminal"));
     assert_eq!(site.requests().len(), 0);
 
@@ -239,7 +239,7 @@ async fn a_long_answer_arrives_whole_through_a_rate_limit() {
 #[tokio::test]
 async fn a_link_confirmed_just_before_a_crash_is_saved_and_answered_once() {
     let (telegram, site, krawl) = bot().await;
-    let serving = krawl.serve().await;
+    let mut serving = krawl.serve().await;
     let stalled = site.stall().await;
     telegram.deliver(1, json!({"text": site.article("/a", "Bread", SOURDOUGH)}));
     eventually("the confirmation", || {

@@ -13,7 +13,7 @@ use tokio::{
     process::{Child, Command},
 };
 
-use super::{FakeModel, FakeTelegram, PATIENCE, Site, telegram::TOKEN};
+use super::{FakeDiscord, FakeModel, FakeTelegram, PATIENCE, Site, telegram::TOKEN};
 
 pub struct Krawl {
     pub folder: TempDir,
@@ -64,10 +64,26 @@ impl Krawl {
             .with("KRAWL_LLM_KEY", super::model::KEY)
     }
 
+    pub fn without_model(mut self) -> Self {
+        self.settings.retain(|name, _| !name.starts_with("KRAWL_LLM"));
+        self
+    }
+
+    /// A second site.
+    pub fn allowing(self, site: &Site) -> Self {
+        let both = format!("{},{}", self.settings["KRAWL_FETCH_ALLOW"], site.address);
+        self.with("KRAWL_FETCH_ALLOW", both)
+    }
+
     pub fn with_telegram(self, telegram: &FakeTelegram) -> Self {
         self.with("KRAWL_TELEGRAM_TOKEN", TOKEN)
             .with("KRAWL_TELEGRAM_API_URL", format!("http://{}", telegram.address))
             .with("KRAWL_OWNERS", "telegram:1,telegram:2")
+    }
+
+    pub fn with_discord(self, discord: &FakeDiscord) -> Self {
+        self.with("KRAWL_DISCORD_TOKEN", super::discord::TOKEN)
+            .with("KRAWL_DISCORD_API_URL", format!("http://{}", discord.address))
     }
 
     /// Writes a file into the folder in which commands run.
@@ -231,7 +247,7 @@ impl Serving {
         std::fs::read_to_string(&self.log).unwrap()
     }
 
-    pub async fn kill(mut self) {
+    pub async fn kill(&mut self) {
         self.child.kill().await.unwrap();
     }
 }

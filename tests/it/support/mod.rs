@@ -1,16 +1,21 @@
+pub mod discord;
 pub mod files;
 pub mod internet;
 pub mod krawl;
+pub mod messenger;
 pub mod model;
 pub mod site;
+pub mod team;
 pub mod telegram;
 
 use std::{net::SocketAddr, time::Duration};
 
+pub use discord::FakeDiscord;
 pub use internet::Internet;
 pub use krawl::Krawl;
 pub use model::{FakeModel, Protocol, Say};
 pub use site::Site;
+pub use team::Team;
 pub use telegram::FakeTelegram;
 
 /// Long enough for a first run to install programs and a model.
@@ -27,7 +32,14 @@ pub async fn listen(router: axum::Router) -> SocketAddr {
     address
 }
 
-pub async fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+pub async fn eventually<T>(what: &str, probe: impl FnMut() -> Option<T>) -> T {
+    // Set low, it makes a test that waits in vain fail soon.
+    let patience = std::env::var("KRAWL_TEST_SECONDS")
+        .map_or(PATIENCE, |seconds| Duration::from_secs(seconds.parse().unwrap()));
+    within(patience, probe).await.unwrap_or_else(|| panic!("timed out waiting for {what}"))
+}
+
+async fn within<T>(patience: Duration, mut probe: impl FnMut() -> Option<T>) -> Option<T> {
     let wait = async {
         loop {
             if let Some(found) = probe() {
@@ -36,9 +48,7 @@ pub async fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> 
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
     };
-    tokio::time::timeout(PATIENCE, wait)
-        .await
-        .unwrap_or_else(|_| panic!("timed out waiting for {what}"))
+    tokio::time::timeout(patience, wait).await.ok()
 }
 
 /// A port on which nothing listens, for as long as the socket is kept.

@@ -1,5 +1,7 @@
 //! A Bot API server that keeps Telegram's rules on offsets, lengths, markup and rate.
 
+mod groups;
+
 use std::{
     collections::HashMap,
     net::SocketAddr,
@@ -16,9 +18,14 @@ use axum::{
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::eventually;
+use super::{
+    eventually,
+    messenger::{NAMES, Role},
+};
 
 pub const TOKEN: &str = "42:planted-telegram-token";
+
+const BOT: i64 = 42;
 
 /// A message of the bot's, as it now stands.
 #[derive(Clone, Debug, Default)]
@@ -31,6 +38,8 @@ pub struct Sent {
     pub earlier: Vec<String>,
     pub keyboard: Value,
     pub file_name: Option<String>,
+    /// Whether it is an alert, or the results of an inline search.
+    is_aside: bool,
     /// Whether a test has read it since it last changed.
     is_read: bool,
 }
@@ -47,6 +56,18 @@ impl Sent {
     pub fn text(&self) -> String {
         parse_html(&self.html).unwrap()
     }
+
+    fn as_message(&self) -> Value {
+        let mut message = json!({"message_id": self.id, "date": 1, "chat": chat(self.chat), "from": user(BOT), "text": "x"});
+        if !self.keyboard.is_null() {
+            message["reply_markup"] = self.keyboard.clone();
+        }
+        if let Some(topic) = self.topic {
+            (message["message_thread_id"], message["is_topic_message"]) =
+                (json!(topic), json!(true));
+        }
+        message
+    }
 }
 
 #[derive(Default)]
@@ -59,6 +80,12 @@ pub struct State {
     pub sent: Vec<Sent>,
     /// Refuse the next message with 429.
     pub throttle: bool,
+    pub is_in_privacy_mode: bool,
+    /// The messages that privacy mode kept from the bot.
+    unheard: Vec<Value>,
+    /// By chat and person.
+    roles: HashMap<(i64, i64), Role>,
+    upgrades: HashMap<i64, i64>,
     quiet_until: Option<Instant>,
     files: HashMap<String, Vec<u8>>,
     faults: Vec<String>,
@@ -87,6 +114,14 @@ impl FakeTelegram {
                     if code == 429 {
                         body["parameters"] = json!({"retry_after": 1});
                     }
+                    if let Some((text, id)) =
+                        description.split_once(" -").filter(|(text, _)| text.contains("upgraded"))
+                    {
+                        (body["description"], body["parameters"]) = (
+                            json!(text),
+                            json!({"migrate_to_chat_id": -id.parse::<i64>().unwrap()}),
+                        );
+                    }
                     (StatusCode::from_u16(code).unwrap(), Json(body))
                 }
             }
@@ -105,11 +140,23 @@ impl FakeTelegram {
     }
 
     /// A message from `person` in their private chat, with these fields.
-    pub fn deliver(&self, person: i64, fields: Value) {
+    pub fn deliver(&self, person: i64, fields: Value) -> i64 {
         let mut state = self.state();
-        let mut message = json!({"message_id": 5000 + state.updates.len(), "date": 1_700_000_000, "chat": chat(person), "from": user(person)});
+        let id = 5000 + (state.updates.len() + state.unheard.len()) as i64;
+        let mut message = json!({"message_id": id, "date": 1_700_000_000, "chat": chat(person), "from": user(person)});
         message.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-        state.push("message", message);
+        let chat = message["chat"]["id"].as_i64().unwrap();
+        let is_heard = !state.is_in_privacy_mode
+            || chat > 0
+            || state.roles[&(chat, BOT)] == Role::Admin
+            || message["text"].as_str().is_some_and(|text| text.starts_with('/'))
+            || message["reply_to_message"]["from"] == user(BOT);
+        if is_heard {
+            state.push("message", message)
+        } else {
+            state.unheard.push(message)
+        }
+        id
     }
 
     pub fn forward(&self, person: i64, mut fields: Value) {
@@ -134,7 +181,7 @@ impl FakeTelegram {
 
     /// Says something in reply to a message of the bot's, and waits for what follows.
     pub async fn reply_to(&self, person: i64, message: &Sent, text: &str) -> Sent {
-        self.deliver(person, json!({"text": text, "reply_to_message": echo(person, message)}));
+        self.deliver(person, json!({"text": text, "reply_to_message": message.as_message()}));
         self.reply().await
     }
 
@@ -142,22 +189,24 @@ impl FakeTelegram {
     pub async fn press(&self, person: i64, message: &Sent, label: &str) -> Sent {
         let buttons = message.keyboard["inline_keyboard"][0].as_array().unwrap();
         let data = &buttons.iter().find(|button| button["text"] == label).unwrap()["callback_data"];
-        let on = echo(person, message);
-        self.state().push("callback_query", json!({"id": "press", "chat_instance": "1", "from": user(person), "message": on, "data": data}));
+        let mut on = message.as_message();
+        on["chat"] = chat(person);
+        self.state().press(person, on, data.clone());
         self.reply().await
     }
 
     /// The next message that is new or changed, and is not progress.
     pub async fn reply(&self) -> Sent {
-        let next = || {
-            let mut state = self.state();
-            assert_eq!(state.faults, [""; 0]);
-            let sent =
-                state.sent.iter_mut().find(|sent| !sent.is_read && !sent.html.starts_with('⏳'))?;
-            sent.is_read = true;
-            Some(sent.clone())
-        };
-        eventually("a reply", next).await
+        eventually("a reply", || self.take_unread()).await
+    }
+
+    fn take_unread(&self) -> Option<Sent> {
+        let mut state = self.state();
+        assert_eq!(state.faults, [""; 0]);
+        let sent =
+            state.sent.iter_mut().find(|sent| !sent.is_read && !sent.html.starts_with('⏳'))?;
+        sent.is_read = true;
+        Some(sent.clone())
     }
 }
 
@@ -175,16 +224,16 @@ impl Drop for FakeTelegram {
     }
 }
 
-fn echo(person: i64, message: &Sent) -> Value {
-    json!({"message_id": message.id, "date": 1, "chat": chat(person), "reply_markup": message.keyboard})
+fn chat(id: i64) -> Value {
+    match id {
+        1.. => json!({"id": id, "type": "private"}),
+        _ => json!({"id": id, "type": "supergroup", "title": format!("Team {}", -id)}),
+    }
 }
 
-fn chat(person: i64) -> Value {
-    json!({"id": person, "type": "private", "first_name": "Tester"})
-}
-
-fn user(person: i64) -> Value {
-    json!({"id": person, "is_bot": false, "first_name": "Tester", "language_code": "en"})
+fn user(id: i64) -> Value {
+    let name = NAMES.get(id as usize).unwrap_or(&"Krawl");
+    json!({"id": id, "is_bot": id == BOT, "first_name": name, "username": name.to_lowercase(), "language_code": "en"})
 }
 
 async fn parameters(request: Request) -> Value {
@@ -220,22 +269,72 @@ async fn call(state: &Mutex<State>, method: &str, parameters: Value) -> Result<V
         Some(json!(state.updates[state.confirmed..])).filter(|updates| updates != &json!([]))
     };
     let patience = Duration::from_secs(parameters["timeout"].as_u64().unwrap().min(50));
-    Ok(tokio::time::timeout(patience, eventually("an update", waiting)).await.unwrap_or(json!([])))
+    Ok(super::within(patience, waiting).await.unwrap_or(json!([])))
 }
 
 impl State {
-    fn push(&mut self, kind: &str, event: Value) {
+    pub fn push(&mut self, kind: &str, event: Value) {
         self.updates.push(json!({"update_id": 1001 + self.updates.len(), kind: event}));
     }
 
+    fn press(&mut self, person: i64, on: Value, data: Value) {
+        let id = format!("{} {}", on["chat"]["id"], self.updates.len());
+        self.push("callback_query", json!({"id": id, "chat_instance": "1", "from": user(person), "message": on, "data": data}));
+    }
+
+    fn show_aside(&mut self, id: &Value, html: String) -> Result<Value, Refusal> {
+        let chat = id.as_str().unwrap().split(' ').next().unwrap().parse().unwrap();
+        self.sent.push(Sent {
+            id: self.sent.len() as i64 + 1,
+            chat,
+            html,
+            is_aside: true,
+            ..Sent::default()
+        });
+        Ok(json!(true))
+    }
+
     fn answer(&mut self, method: &str, parameters: &Value) -> Result<Value, Refusal> {
+        let chat = parameters["chat_id"].as_i64().unwrap_or_default();
+        if let Some(new) = self.upgrades.get(&chat) {
+            return Err((
+                400,
+                format!("Bad Request: group chat was upgraded to a supergroup chat {new}"),
+            ));
+        }
         match method {
             "getme" => Ok(
-                json!({"id": 42, "is_bot": true, "first_name": "Krawl", "username": "krawl_test_bot"}),
+                json!({"id": 42, "is_bot": true, "first_name": "Krawl", "username": "krawl_test_bot", "can_read_all_group_messages": !self.is_in_privacy_mode}),
             ),
+            "getchatmember" => {
+                let person = parameters["user_id"].as_i64().unwrap();
+                let status = match self.roles.get(&(chat, person)) {
+                    Some(Role::Admin) => "administrator",
+                    Some(Role::Member | Role::Staff) => "member",
+                    Some(Role::Gone) => "left",
+                    None => return Err((400, "Bad Request: PARTICIPANT_ID_INVALID".into())),
+                };
+                Ok(json!({"status": status, "user": user(person)}))
+            }
+            "answercallbackquery"
+                if let Some(text) = parameters["text"].as_str()
+                    && text.chars().count() <= 200 =>
+            {
+                self.show_aside(
+                    &parameters["callback_query_id"],
+                    html_escape::encode_text(text).into(),
+                )
+            }
+            "answerinlinequery" if parameters["is_personal"] == true => {
+                let results = parameters["results"].as_array().unwrap().iter();
+                let texts: Vec<&str> = results
+                    .map(|result| result["input_message_content"]["message_text"].as_str().unwrap())
+                    .collect();
+                self.show_aside(&parameters["inline_query_id"], texts.join("\n"))
+            }
             "setmycommands" | "sendchataction" | "answercallbackquery" => Ok(json!(true)),
             "setmessagereaction"
-                if ["👀", "👍"].map(Value::from).contains(&parameters["reaction"][0]["emoji"]) =>
+                if ["👀", "👌"].map(Value::from).contains(&parameters["reaction"][0]["emoji"]) =>
             {
                 Ok(json!(true))
             }
@@ -291,7 +390,11 @@ impl State {
 
 fn check_message(html: &str, parameters: &Value) -> Result<(), &'static str> {
     let text = parse_html(html).ok_or("can't parse entities")?;
-    let buttons = parameters["reply_markup"]["inline_keyboard"][0].as_array().into_iter().flatten();
+    let buttons = parameters["reply_markup"]["inline_keyboard"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .flat_map(|row| row.as_array().unwrap());
     let rules = [
         (parameters["parse_mode"] == "HTML", "the markup would show as text"),
         (!text.trim().is_empty(), "message text is empty"),
