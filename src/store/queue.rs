@@ -8,8 +8,8 @@ use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use futures::future::BoxFuture;
 use graphile_worker::{
-    FailureReason, IntoTaskHandlerResult, JobRecovery, JobRecoveryResult, JobSpec, TaskHandler,
-    WorkerContext, WorkerOptions, WorkerUtils,
+    FailureReason, IntoTaskHandlerResult, JobComplete, JobRecovery, JobRecoveryResult, JobSpec,
+    TaskHandler, WorkerContext, WorkerOptions, WorkerUtils,
 };
 use serde::{Deserialize, Serialize};
 use sqlx::PgConnection;
@@ -151,6 +151,7 @@ impl Store {
     }
 
     fn worker(&self, handler: &Handler, shutdown: &CancellationToken) -> WorkerOptions {
+        let pool = self.pool.clone();
         WorkerOptions::default()
             .pg_pool(self.pool.clone())
             .schema(SCHEMA)
@@ -163,6 +164,11 @@ impl Store {
             .sweep_interval(Duration::from_secs(3))
             .sweep_threshold(Duration::from_secs(15))
             .recovery_delay(Duration::ZERO)
+            // Workers are woken for a new job only, so one that had to wait would wait for the next poll too.
+            .on(JobComplete, move |_| {
+                let pool = pool.clone();
+                async move { drop(sqlx::query(r#"NOTIFY "jobs:insert""#).execute(&pool).await) }
+            })
             // Recovery would refund the attempt, and a job that kills its process would never end.
             .on(JobRecovery, |context| async move {
                 match context.reason {

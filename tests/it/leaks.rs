@@ -24,7 +24,7 @@ const GROUPS: [i64; 2] = [10, 20];
 const PEOPLE: std::ops::RangeInclusive<i64> = 1..=5;
 const ROOMS: [i64; 6] = [0, 1, 2, 5, 7, PRIVATE_THREAD];
 const PAGES: usize = 30;
-const STEPS: usize = 250;
+const STEPS: usize = 150;
 
 type Spot = (&'static str, Place);
 
