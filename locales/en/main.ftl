@@ -9,7 +9,7 @@ help-private =
 
     To ask: just write your question, or reply to a card to ask about that item. I also search the libraries of the groups that you are in.
 help-group =
-    To save: post a link. For a file or someone else's message, mention me with it or reply to it with /save.
+    To save: post a link. For a file or someone else's message, mention me with it or reply to it with a mention.
 
     To ask: mention me, or reply to one of my messages. I keep nothing else that is said here.
 help =
@@ -22,7 +22,7 @@ help =
     /status – what is waiting or has failed; /retry fetches that again
     /new – start a fresh conversation
 
-    To tidy up, use a card's buttons, or reply to it:
+    To tidy up, use a card's buttons, or put the item's number first, as in /tag 12 a, b:
     /tag a, b – replace its tags; +a adds one and -a removes one
     /rename TITLE
     /note TEXT – which may open with a time, such as 1:05
@@ -49,7 +49,7 @@ command-note = Add a note to an item
 command-delete = Delete an item
 command-undo = Bring back a deleted item
 command-glossary = Correct a misheard name everywhere
-command-save = Save a link, a file or the message that you reply to
+command-save = Save a link or a file
 command-digest = Show what was saved lately, now or on a schedule
 command-tags = List the library's tags
 command-status = Show what is waiting and what has failed
@@ -84,7 +84,7 @@ argument-invite = An account such as telegram:123, or nothing to get a code
 argument-approve = A group such as discord:123, or nothing for this one
 argument-revoke = An account from /people, or nothing for this group
 argument-start = An invitation or the claim code
-usage-save = Put a link after the command, or send it in reply to the message that you want saved.
+usage-save = Put a link after the command. To save a message, mention me in a reply to it.
 usage-ask = Put your question after the command: /ask where does the key light go?
 usage-search = Put some words after the command: /search key light
 usage-glossary = To correct a name in every transcript: /glossary go docks = Godox. To remove a correction, leave nothing after the = sign.
@@ -94,13 +94,14 @@ corrected = “{ $heard }” now reads “{ $meant }” in { $count ->
    *[other] { $count } transcripts
 }, and will in later ones. The original text is kept.
 uncorrected = “{ $heard }” is no longer corrected.
-which-item = Which item? Reply to its card, or put its number first: /{ $command } 12. /recent has the numbers.
+which-item = Which item? Put its number first: /{ $command } 12. /recent has the numbers.
 small-talk = Send me a link to save, or ask about something that you have saved. /help has more.
-change-needs-command = To change an item, reply to its card with /tag, /rename, /note or /delete, or put its number after the command.
+change-needs-command = To change an item, use /tag, /rename, /note or /delete, with its number first.
 replaced = Replaced: { $old }
 fresh-start = I've forgotten our conversation. Your library is unchanged.
 unknown-command = I don't know that command. /help lists the ones I do.
-refusal = This is a private bot. To use it, ask its owner to send it: /invite { $account }
+refusal = This is a private bot. To use it, ask its owner to send me: /invite { $account }
+refusal-code = That code is wrong, used or expired. Ask for a new one.
 refusal-unclaimed = This bot has no owner yet. If you run it, send me the claim code that it printed.
 nothing-to-save = I found no link, file or text in that, so nothing was saved.
 instruction-needs-model = I can't follow instructions without a language model, and none is set up, so I treated this as a link to save.
@@ -117,7 +118,7 @@ welcome-guest = Hello! Ask me anything here, and I answer from the libraries of 
 deaf-telegram = ⚠️ Telegram's privacy mode hides this group's links and mentions from me. To fix it, make me an admin here. Or send /setprivacy to @BotFather, choose Disable, then remove me and add me again. Until then, use the commands in my menu, or reply to me.
 deaf-discord = ⚠️ Discord shows me only the messages that mention me, so other links are not saved. Use /save, or Apps › Save to Krawl on a message. To have every link saved, my operator must switch on the Message Content intent and restart me.
 refusal-group = This group has not been approved, so I read and keep nothing here. My owner can send /approve here, or tell me in private: /approve { $account }
-no-access = You no longer have access to this library.
+no-access = Only this group's members can use its library, each under their own account.
 view-is-partial = ⚠️ Telegram or Discord did not confirm who may see one of the team libraries, so I left it out. Ask again in a moment.
 private-only = Send me that in a private chat.
 invitation = Give this to the person whom you invite, to send to me in a private chat. It works once, within { $days } days.
@@ -174,16 +175,16 @@ digest-off = No more digests will come here.
 usage-digest = For a digest now: /digest, /digest today or /digest 30 days. On a schedule: /digest daily 9:00, /digest monday 9:00 or /digest off.
 tags-empty = No item has a tag yet.
 tags-hint = To search one, put it in your question: /search { $tag }
-status = Saved: { $items } · Waiting: { $waiting } · Without their text: { $failed }
+status = Saved: { $items } · Waiting: { $waiting } · Failed: { $failed }
 spent = { $tokens } tokens, { $minutes } min of audio
 usage =
     Today: { $today }
     Last 30 days: { $month }
 usage-limits = Daily limits: { $tokens ->
-    [none] none on tokens
+    [none] unlimited tokens
    *[other] { $tokens } tokens
 }, { $minutes ->
-    [none] none on audio
+    [none] unlimited audio
    *[other] { $minutes } min of audio
 }
 usage-others = Other libraries, in the last 30 days:
@@ -198,7 +199,7 @@ setting-categories = Categories: { $value ->
    *[other] { $value }
 }
 setting-zone = Time zone: { $value ->
-    [unset] the server's
+    [unset] the bot's own
    *[other] { $value }
 }
 setting-saving = Save: { $value ->
@@ -218,7 +219,7 @@ setting-minutes = Minutes of audio a day: { $value ->
    *[other] { $value }
 }
 settings-hint =
-    Press a button to change to it, or type:
+    Press a button to switch, or type:
     /settings categories Lighting, Editing, Business
     /settings zone Asia/Shanghai
 usage-settings =
@@ -229,7 +230,7 @@ usage-settings =
     zone and a name such as Asia/Shanghai
     saving all or asked
     cards compact or reaction
-    tokens or minutes, and a daily limit (owners only)
+    tokens or minutes, and a daily limit (owners only, who may put another library's number first)
 erase-confirm = This erases every item, note and conversation of this library, in every channel and on a linked platform too. It cannot be undone. To go ahead, send:
 erased = The library is erased.
 
@@ -341,7 +342,7 @@ failure-bad_code = That code is wrong, used or expired. Send /link on the other 
 failure-cannot_link = A link joins a Telegram group to a Discord server, or a Telegram account to a Discord account. If either is linked already, /unlink it first.
 failure-no_such_account = { $detail } has not been let in. /people lists those who have.
 failure-is_owner = { $detail } is an owner. Owners are changed with KRAWL_OWNERS.
-failure-token_budget = This library has used its { $detail } tokens for today, so the language model rests until midnight. An owner can raise the limit with /settings tokens.
+failure-token_budget = This library has used its { $detail } tokens for today, so the language model is paused until midnight. An owner can raise the limit with /settings tokens.
 failure-audio_budget = This would go over the library's { $detail } minutes of audio for today. Try again tomorrow, or have an owner raise the limit with /settings minutes.
 failure-invalid_input = That can't be used: { $detail }.
 failure-no_such_source = “{ $detail }” is not a file that exists, and has no link that starts with http:// or https://.

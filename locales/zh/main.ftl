@@ -9,7 +9,7 @@ help-private =
 
     提问：直接写下问题；回复某张卡片，就只问那一条。你所在群组的资料库也会一起搜索。
 help-group =
-    保存：直接发链接。要保存文件或别人的消息，请 @ 我，或用 /save 回复它。
+    保存：直接发链接。要保存文件或别人的消息，请 @ 我，或在回复它时 @ 我。
 
     提问：@ 我，或回复我的消息。群里的其他聊天内容我不会保存。
 help =
@@ -22,7 +22,7 @@ help =
     /status – 排队和失败的内容；/retry 重试
     /new – 开始新的对话
 
-    整理：用卡片上的按钮，或回复卡片：
+    整理：用卡片上的按钮，或先写上编号，如 /tag 12 甲，乙：
     /tag 甲，乙 – 替换标签；+甲 是添加，-甲 是去掉
     /rename 标题
     /note 备注 – 可以用时间开头，如 1:05
@@ -49,7 +49,7 @@ command-note = 添加备注
 command-delete = 删除一条内容
 command-undo = 恢复删除的内容
 command-glossary = 统一纠正听错的名字
-command-save = 保存链接、文件或所回复的消息
+command-save = 保存链接或文件
 command-digest = 最近保存内容的简报，可定时发送
 command-tags = 列出所有标签
 command-status = 查看排队和失败的内容
@@ -84,20 +84,21 @@ argument-invite = 账号，如 telegram:123；不填则生成邀请码
 argument-approve = 群，如 discord:123；不填则是本群
 argument-revoke = /people 里的账号；不填则是本群
 argument-start = 邀请码或认领码
-usage-save = 请在命令后写上链接，或用它回复要保存的消息。
+usage-save = 请在命令后写上链接。要保存某条消息，请回复它并 @ 我。
 usage-ask = 请在命令后写上问题，例如：/ask 主光放在哪里？
 usage-search = 请在命令后写上关键词，例如：/search 主光
 usage-glossary = 纠正所有文字稿里的名字：/glossary 五夜 = 物业。等号后留空，就取消这条纠正。
 glossary-empty = 还没有任何纠正。
 corrected = 已在 { $count } 份文字稿里把“{ $heard }”改为“{ $meant }”，以后的文字稿也会改。原文仍然保留。
 uncorrected = 不再纠正“{ $heard }”。
-which-item = 是哪一条？请回复它的卡片，或先写上编号，例如：/{ $command } 12。编号见 /recent。
+which-item = 是哪一条？请先写上编号，例如：/{ $command } 12。编号见 /recent。
 small-talk = 发个链接给我保存，或者问问已保存的内容。更多用法见 /help。
-change-needs-command = 要修改某条内容，请用 /tag、/rename、/note 或 /delete 回复它的卡片，或在命令后写上编号。
+change-needs-command = 要修改某条内容，请用 /tag、/rename、/note 或 /delete，并先写上编号。
 replaced = 原来是：{ $old }
 fresh-start = 已清空对话记录，资料库没有变。
 unknown-command = 没有这个命令。可用的命令见 /help。
 refusal = 这是私人机器人。如需使用，请让它的主人发送：/invite { $account }
+refusal-code = 这个码不对、已用过或已过期，请重新要一个。
 refusal-unclaimed = 这个机器人还没有主人。如果是你部署的，请把启动时显示的认领码发给我。
 nothing-to-save = 这条消息里没有链接、文件或文字，所以没有保存。
 instruction-needs-model = 还没有配置语言模型，无法按指令处理，所以按保存链接处理了。
@@ -114,7 +115,7 @@ welcome-guest = 你好！在这里直接提问，我会根据你所在群组的�
 deaf-telegram = ⚠️ Telegram 的隐私模式让我看不到群里的链接和 @。把我设为管理员即可解决；或者给 @BotFather 发送 /setprivacy 并选择 Disable，再把我移出群后重新加入。在那之前，请使用菜单里的命令，或回复我的消息。
 deaf-discord = ⚠️ Discord 只让我看到 @ 我的消息，所以其他链接不会保存。请用 /save，或在消息上选择“APP › 保存到 Krawl”。想自动保存所有链接，需要部署者开启 Message Content Intent 并重启我。
 refusal-group = 本群还没有获得批准，我不会读取或保存任何内容。我的主人可以在这里发送 /approve，或私聊我：/approve { $account }
-no-access = 你已经不能使用这个资料库了。
+no-access = 只有本群成员才能使用这个资料库，而且要用本人的账号。
 view-is-partial = ⚠️ Telegram 或 Discord 暂时无法确认某个团队资料库的权限，所以这次没有搜索它。请稍后再问。
 private-only = 这个命令请私聊我。
 invitation = 把下面这行交给你要邀请的人，让对方私聊发给我。{ $days } 天内有效，只能用一次。
@@ -163,7 +164,7 @@ digest-schedule = 有新内容时，每{ $day ->
     [Sat] 周六
     [Sun] 周日
    *[daily] 天
-} { $time } 会在这里发送简报。发送 /digest 关闭 即可停止。
+} { $time } 会在这里发送简报。发送“/digest 关闭”即可停止。
 digest-off = 这里不会再定时发送简报了。
 usage-digest = 立即查看：/digest、/digest 今天 或 /digest 30天。定时发送：/digest 每天 9:00、/digest 周一 9:00 或 /digest 关闭。
 tags-empty = 还没有任何标签。
@@ -196,7 +197,7 @@ setting-categories = 分类：{ $value ->
    *[other] { $value }
 }
 setting-zone = 时区：{ $value ->
-    [unset] 跟随服务器
+    [unset] 跟随机器人所在主机
    *[other] { $value }
 }
 setting-saving = 保存：{ $value ->
@@ -227,7 +228,7 @@ usage-settings =
     时区 如 Asia/Shanghai
     保存 全部或按需
     卡片 简洁或表情
-    tokens 或 分钟，加上每日上限（主人专用）
+    tokens 或 分钟，加上每日上限（主人专用，可以先写上其他资料库的编号）
 erase-confirm = 这会清空资料库里的全部内容、备注和对话记录，包括所有频道和已关联的平台，且无法恢复。确定的话，请发送：
 erased = 资料库已清空。
 
@@ -261,7 +262,7 @@ button-save-all = 全部保存
 part-description = 出自简介
 origin-post = 来自帖子文字
 origin-pictures = 来自语言模型识别的图片
-origin-resolver = 来自管理员配置的解析服务
+origin-resolver = 来自部署者配置的解析服务
 note = 备注：
 related = 相关：
 same-as = 已保存过相同内容：
@@ -345,9 +346,9 @@ failure-nothing_to_undo = 没有可以恢复的内容。它可能已被清除，
 failure-unreadable_file = 无法读取文件（{ $detail }）。
 failure-unsupported_format = 不支持这类内容（{ $detail }）。支持网页、音频、视频、播客订阅源、图片、PDF、DOCX、EPUB、字幕、Markdown 和纯文本。
 failure-over_limit = 超出了上限：{ $detail }。
-failure-file_too_big = Telegram 不允许机器人下载超过 { $detail } 的文件，请改发链接、只发音频，或压缩后再发。管理员也可以运行 `krawl save 文件`，或自建 Bot API 服务器来解除限制。
+failure-file_too_big = Telegram 不允许机器人下载超过 { $detail } 的文件，请改发链接、只发音频，或压缩后再发。部署者也可以运行 `krawl save 文件`，或自建 Bot API 服务器来解除限制。
 failure-unsupported_scheme = 只支持 http 和 https 链接，而这个链接指向 { $detail }。
-failure-private_address = 链接指向内网地址（{ $detail }），因此没有访问。管理员可以用 KRAWL_FETCH_ALLOW 放行。
+failure-private_address = 链接指向内网地址（{ $detail }），因此没有访问。部署者可以用 KRAWL_FETCH_ALLOW 放行。
 failure-unknown_host = 找不到网站 { $detail }。请检查链接是否写对，以及这台机器能否上网。
 failure-unreachable = 无法连接网站（{ $detail }）。
 failure-dead_link = 页面不存在或链接有误（{ $detail }）。请确认它能在浏览器里打开。

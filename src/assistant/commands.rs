@@ -115,7 +115,9 @@ impl Assistant {
             _ => None,
         };
         let is_described = field.is_none() && !words.is_empty();
-        let Some(item) = item.or(self.last_item(asker).await?.filter(|_| !is_described)) else {
+        // In a group, the last one shown may be anyone's.
+        let last = self.last_item(asker).await?.filter(|_| !is_described && !asker.is_in_group());
+        let Some(item) = item.or(last) else {
             outbox
                 .reply(language.say_with("which-item", [("command", command.to_string().into())]));
             return Ok(());

@@ -5,7 +5,7 @@ use chrono::{DateTime, Days, NaiveTime, TimeDelta, Utc};
 
 use super::{Asker, Assistant};
 use crate::{
-    domain::{Choice, Filter, Meter, ShelfId, Trust, Usage},
+    domain::{Choice, Filter, LibraryId, Meter, ShelfId, Trust, Usage},
     present,
     text::choices::{self, Digest},
 };
@@ -32,6 +32,19 @@ impl Assistant {
 
     pub(super) async fn settings(&self, asker: &Asker, words: &str) -> Result<()> {
         let Asker { language, ref outbox, .. } = *asker;
+        let other = words
+            .split_once(' ')
+            .and_then(|(number, rest)| Some((number.parse().ok()?, choices::setting(rest)?)));
+        if let Some((library, choice)) =
+            other.filter(|(_, choice): &(LibraryId, Choice)| choice.is_for_owners())
+        {
+            asker.require(Trust::Owner)?;
+            self.store
+                .choose(self.store.whole_library(library).await?.library, choice.clone())
+                .await?;
+            outbox.reply(format!("{library}. {}", present::choice(&choice, language)));
+            return Ok(());
+        }
         match choices::setting(words) {
             Some(choice) => return self.choose(asker, choice).await,
             None if words.is_empty() => outbox.reply(present::settings(
@@ -45,16 +58,15 @@ impl Assistant {
     }
 
     pub(super) async fn choose(&self, asker: &Asker, choice: Choice) -> Result<()> {
-        // It is the owners who pay.
-        let is_budget = matches!(choice, Choice::Tokens(_) | Choice::Minutes(_));
-        if is_budget {
+        let is_for_owners = choice.is_for_owners();
+        if is_for_owners {
             asker.require(Trust::Owner)?
         } else {
             asker.view().require_admin()?
         }
         let settings = self.store.choose(asker.view().library, choice.clone()).await?;
         let language = settings.language.unwrap_or(asker.language);
-        asker.outbox.reply(if is_budget {
+        asker.outbox.reply(if is_for_owners {
             present::choice(&choice, language).into()
         } else {
             present::settings(&settings, asker.is_in_group(), language)

@@ -110,7 +110,7 @@ impl Assistant {
             let retry = async |meter| {
                 self.ingest.retry(item, filing, &Progress::new(drop).metered(&meter)).await
             };
-            self.metered(view.shelf, retry).await.map(Some)
+            self.metered(view.shelf, retry).await.map(|saved| Some((saved, view.settings.cards)))
         };
         let saved = match attempt.await {
             Err(error) if matches!(Cause::of(&error), Cause::NoSuchItem | Cause::Collection) => {
@@ -119,9 +119,12 @@ impl Assistant {
             result => result?,
         };
         let is_last = round >= RETRY_ROUNDS;
-        Ok(saved.zip(language).and_then(|(saved, language)| match &saved.item.failure {
+        Ok(saved.zip(language).and_then(|((saved, cards), language)| match &saved.item.failure {
             Some(failure) if failure.cause.is_retryable() && !is_last => None,
             Some(failure) => Some(present::failed(&saved.item, failure, false, language)),
+            None if sender.is_some_and(|sender| !sender.is_addressed) => {
+                Some(present::overheard(&saved, cards, language))
+            }
             None => Some(present::saved(&saved, language)),
         }))
     }
@@ -130,9 +133,14 @@ impl Assistant {
         asker.may_save()?;
         let collection = self.store.offered(asker.view(), id).await?;
         let (progress, total) = (asker.outbox.progress(), collection.entries.len());
-        let filing = Filing { in_background: true, ..self.filing(asker) };
+        let filing = Filing { in_background: true, turn: asker.turn, ..self.filing(asker) };
         let (mut outcomes, quiet) = (Vec::new(), Progress::new(drop).metered(&progress.meter));
         for entry in &collection.entries {
+            if let Some(turn) = asker.turn
+                && self.store.pending_turn(turn).await?.is_none()
+            {
+                break;
+            }
             let subject = format!("{}/{total} · {}", outcomes.len() + 1, collection.title);
             progress.begin(Stage::Collecting, &subject);
             let saved = self.ingest.save(&Source::Link(entry.clone()), filing, &quiet).await;

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use futures::future::join_all;
 
 use super::{Channel, Inquiry, Rank, Reach, Survey};
@@ -67,7 +67,9 @@ impl Access {
     /// `None` if the sender is to be turned away.
     pub async fn standing(&self, inbound: &Inbound) -> Result<Option<Standing>> {
         let (own, trust) = self.person(inbound.sender).await?;
-        let accounts = accounts_of(inbound.sender, &own);
+        let others =
+            own.iter().map(|party| party.account).filter(|account| *account != inbound.sender);
+        let accounts = [inbound.sender].into_iter().chain(others).collect();
         match (inbound.chat.group(), own.first().zip(trust)) {
             (Some(group), _) => {
                 self.in_group(inbound, group, accounts, trust.unwrap_or(Trust::Guest)).await
@@ -98,8 +100,11 @@ impl Access {
             self.open_shelves(&partners)
         );
         let sight = sight?;
-        // Someone who has left, or is only looking in, can still press buttons.
-        if sight.rank == Rank::Outsider && matches!(inbound.request, Request::Press(_)) {
+        // Someone who has left, or is only looking in, can still press buttons or comment.
+        if sight.rank == Rank::Outsider
+            && inbound.is_addressed
+            && inbound.request != Request::Joined
+        {
             return Ok(None);
         }
         let is_open = sight.shelves.contains(&(sight.here, Reach::Open));
@@ -148,14 +153,17 @@ impl Access {
         let payer = match teams.shelves.first() {
             _ if trust > Trust::Guest || inbound.request.is_about_linking() => view.shelf,
             Some(team) => *team,
+            None if teams.is_partial => bail!("a platform did not say whether they are in a team"),
             None => return Ok(None),
         };
         view.readable.extend(teams.shelves);
         Ok(Some(Standing { view, trust, payer, is_partial: teams.is_partial, is_deaf: false }))
     }
 
-    pub(super) async fn is_in_a_team(&self, person: Account, own: &[Party]) -> Result<bool> {
-        Ok(!self.teams(&accounts_of(person, own)).await?.shelves.is_empty())
+    /// Also true if a platform does not say, so that a fault loses no message.
+    pub(super) async fn may_be_in_a_team(&self, person: Account) -> Result<bool> {
+        let teams = self.teams(&[person]).await?;
+        Ok(teams.is_partial || !teams.shelves.is_empty())
     }
 
     pub(super) fn saw(&self, person: Account, group: Account) {
@@ -220,11 +228,10 @@ impl Access {
         let mut stored = self.store.shelves(group.library).await?;
         stored.retain(|shelf| shelf.account == Some(group.account));
         let rooms = stored.iter().filter_map(|shelf| Some((shelf.room?, shelf.is_open))).collect();
+        let inquiry = Inquiry { group: group.account.id, person, chat, rooms };
         let survey = match self.channel(group.account.platform) {
-            Ok(channel) => {
-                channel.survey(&Inquiry { group: group.account.id, person, chat, rooms }).await?
-            }
-            Err(_) => Survey::default(),
+            Ok(channel) => channel.survey(&inquiry).await?,
+            Err(_) => Survey::blind(&inquiry),
         };
         for (&room, &reach) in &survey.rooms {
             let is_open = reach == Reach::Open;
@@ -251,11 +258,6 @@ impl Access {
     fn outsiders(&self) -> MutexGuard<'_, HashMap<(Account, Account), Instant>> {
         self.outsiders.lock().expect("not poisoned")
     }
-}
-
-fn accounts_of(sender: Account, own: &[Party]) -> Vec<Account> {
-    let others = own.iter().map(|party| party.account).filter(|account| *account != sender);
-    [sender].into_iter().chain(others).collect()
 }
 
 impl Sight {

@@ -87,6 +87,16 @@ pub struct Survey {
     pub rooms: HashMap<i64, Reach>,
 }
 
+impl Survey {
+    /// For a group that the bot can no longer look into.
+    fn blind(inquiry: &Inquiry) -> Self {
+        Self {
+            rooms: inquiry.rooms.iter().map(|(room, _)| (*room, Reach::Closed)).collect(),
+            ..Self::default()
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rank {
     #[default]

@@ -11,16 +11,16 @@ use crate::{
 pub const EDIT_SECONDS: i64 = 24 * 3600;
 
 /// Finds the command or the links in a message, whose `links` are so far only those that its text
-/// does not show. `quoted` is the message of someone else's that it replies to.
+/// does not show. `quoted` is the message that it replies to, and is empty for one of the bot's.
 ///
-/// Returns `None` for a command to another bot.
+/// Returns `None` for a command to another bot, and for a sticker in a group.
 pub fn interpret(mut inbound: Inbound, quoted: Option<Message>, bot: &str) -> Option<Inbound> {
     let Request::Message(mut message) = inbound.request else { return Some(inbound) };
     // Few apps are set to Chinese, so what people write says more.
     if links::remove(&message.words).contains(is_han) {
         inbound.language = Language::Chinese;
     }
-    let mut is_save = false;
+    let (mut is_save, is_reply) = (false, quoted.is_some());
     if let Some((command, named, words)) = Command::read(&message.words) {
         let is_ours = match named {
             Some(named) => named.eq_ignore_ascii_case(bot),
@@ -59,6 +59,7 @@ pub fn interpret(mut inbound: Inbound, quoted: Option<Message>, bot: &str) -> Op
     inbound.request = match message {
         _ if message.brings_sources() => Request::Message(message),
         _ if is_save => Request::Command(Command::Save, String::new()),
+        _ if message.words.is_empty() && inbound.chat.group.is_some() && is_reply => return None,
         _ if message.words.is_empty() && inbound.chat.group.is_some() => {
             Request::Command(Command::Help, String::new())
         }

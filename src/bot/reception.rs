@@ -191,18 +191,14 @@ impl Reception {
 
     /// A team's members are let in as guests. What a guest may do is checked with each request.
     async fn let_person_in(&self, inbound: &Inbound) -> Result<Option<Party>> {
-        let Access { store, .. } = &*self.access;
-        let (own, trust) = self.access.person(inbound.sender).await?;
-        let is_let_in = trust > Some(Trust::Guest)
-            || (trust.is_some() && inbound.request.is_about_linking())
-            || self.access.is_in_a_team(inbound.sender, &own).await?;
-        if is_let_in && trust.is_none() {
-            store.admit(inbound.sender, false, Trust::Guest).await?;
+        let (store, sender) = (&self.access.store, inbound.sender);
+        if store.party(sender).await?.is_none() && self.access.may_be_in_a_team(sender).await? {
+            store.admit(sender, false, Trust::Guest).await?;
         }
-        Ok(store.party(inbound.sender).await?.filter(|_| is_let_in))
+        store.party(sender).await
     }
 
-    /// Says so once, unless the platform waits for an answer.
+    /// Says so once, unless the platform waits for an answer or a code was tried.
     fn refuse(&self, inbound: &Inbound) {
         if !inbound.is_addressed || inbound.is_broadcast {
             return;
@@ -211,9 +207,13 @@ impl Reception {
         if state.refused.len() >= REMEMBERED_STRANGERS {
             state.refused.clear();
         }
-        if inbound.interaction.is_some() || state.refused.insert(inbound.place()) {
+        let has_code = matches!(&inbound.request, Request::Command(Command::Start | Command::Link, words) if !words.is_empty());
+        if state.refused.insert(inbound.place()) || inbound.interaction.is_some() || has_code {
             let text = match state.claim_code {
                 Some(_) => inbound.language.say("refusal-unclaimed"),
+                None if has_code && inbound.chat.group.is_none() => {
+                    inbound.language.say("refusal-code")
+                }
                 None => present::refusal(inbound),
             };
             self.say(inbound.clone(), text);

@@ -128,7 +128,7 @@ pub enum Request {
 }
 
 impl Request {
-    /// These are open to someone whose other account is the one that is trusted.
+    /// These are open to a guest whose other account is the one that is trusted.
     pub fn is_about_linking(&self) -> bool {
         matches!(
             self,

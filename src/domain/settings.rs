@@ -67,6 +67,13 @@ pub enum Choice {
     Minutes(Option<u32>),
 }
 
+impl Choice {
+    /// It is the owners who pay.
+    pub fn is_for_owners(&self) -> bool {
+        matches!(self, Self::Tokens(_) | Self::Minutes(_))
+    }
+}
+
 impl Settings {
     pub fn choose(&mut self, choice: Choice) {
         match choice {

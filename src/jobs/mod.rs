@@ -52,6 +52,11 @@ impl Jobs {
     async fn run(&self, job: Job, attempt: i16) -> Result<()> {
         match job {
             Job::Retry { item, round, sender, .. } => {
+                if let Some(sender) = &sender
+                    && self.access.standing(sender).await?.is_none()
+                {
+                    return Ok(());
+                }
                 let reply = self.assistant.retry_unasked(item, round, sender.as_deref()).await?;
                 match sender.filter(|sender| !sender.is_broadcast).zip(reply) {
                     Some((sender, reply)) => self.say(&(&*sender).into(), &reply, None).await,
@@ -96,22 +101,24 @@ impl Jobs {
             return Ok(());
         };
         if attempt > TURN_ATTEMPTS {
-            self.say(
-                &(&inbound).into(),
-                &inbound.language.say("gave-up").into(),
-                delivered.progress_message,
-            )
-            .await?;
+            if inbound.is_addressed || !inbound.is_broadcast {
+                self.say(
+                    &(&inbound).into(),
+                    &inbound.language.say("gave-up").into(),
+                    delivered.progress_message,
+                )
+                .await?;
+            }
             return store.finish_turn(turn).await;
         }
         let Some(standing) = self.access.standing(&inbound).await? else {
             if inbound.is_addressed {
-                self.say(
-                    &(&inbound).into(),
-                    &Reply::Refusal(inbound.language.say("no-access")),
-                    None,
-                )
-                .await?;
+                let text = if inbound.chat.group.is_some() {
+                    inbound.language.say("no-access")
+                } else {
+                    present::refusal(&inbound)
+                };
+                self.say(&(&inbound).into(), &Reply::Refusal(text), None).await?;
             }
             return store.finish_turn(turn).await;
         };

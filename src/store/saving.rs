@@ -39,6 +39,14 @@ impl Store {
     ) -> Result<Option<ItemId>> {
         let NewItem { document, summary, .. } = item;
         let mut transaction = self.pool.begin().await?;
+        // Erasing a library ends its turns, and waits for this lock to do so.
+        let pending =
+            sqlx::query_scalar("SELECT inbound IS NOT NULL FROM turns WHERE id = $1 FOR SHARE");
+        if pending.bind(item.turn).fetch_optional(&mut *transaction).await? == Some(false) {
+            anyhow::bail!(
+                crate::domain::Cause::InvalidInput.with("the library was erased meanwhile")
+            );
+        }
         let id = match into {
             Some(id) => {
                 items::lock(&mut transaction, id).await?;

@@ -42,7 +42,7 @@ static PLAIN_SAVE: LazyLock<Regex> = LazyLock::new(|| {
 
 static NO_SAVE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)\b(?:don['’]?t|do not|no need to|without|never) (?:sav|keep|stor)|(?:别|不要|不用|无需|不必|不)(?:保存|存|收藏|入库)",
+        r"(?i)\b(?:don['’]?t|do not|no need to|without|never) (?:sav|keep|stor)|(?:别|不要|不用|无需|不必|不)(?:保存|存(?:$|[^在])|收藏|入库)",
     )
 });
 
@@ -125,8 +125,14 @@ pub fn as_command(words: &str) -> Option<(Command, String)> {
     })
 }
 
+/// Whether words that were not for the bot ask it to leave their link alone. No model is there to judge.
 pub fn declines_saving(words: &str) -> bool {
-    NO_SAVE.is_match(words)
+    static PLAINLY: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)\b(?:don['’]?t|do not) save(?: (?:this|that|it)\b|\s*(?:$|[^\w\s]))|(?:(?:^|[^分特个])别|不要|不用|无需)(?:保存|收藏|入库|存(?:$|[^在款钱]))",
+        )
+    });
+    PLAINLY.is_match(links::remove(words).trim())
 }
 
 pub fn is_small_talk(words: &str) -> bool {
@@ -171,7 +177,7 @@ pub fn read(words: &str, has_sources: bool) -> Intent {
     let own = own.trim_matches(|c: char| " ,，、:：".contains(c));
     if PLAIN_SAVE.is_match(own) {
         Intent::Save { note: None }
-    } else if declines_saving(own) || INSTRUCTION.is_match(own) {
+    } else if NO_SAVE.is_match(own) || INSTRUCTION.is_match(own) {
         Intent::Instruct
     } else if QUESTION.is_match(own) && !EXCLAMATION.is_match(own) {
         Intent::SaveAndAsk(own.to_owned())
@@ -225,6 +231,21 @@ mod tests {
             "Sum it up",
         ] {
             assert!(as_command(words).is_none() && !asks_for_change(words), "{words}");
+        }
+    }
+
+    #[test]
+    fn only_a_plain_request_keeps_a_posted_link_unsaved() {
+        for words in ["don't save", "Do not save this one", "别存", "这个不用保存"] {
+            assert!(declines_saving(&format!("{words} https://example.org")), "{words}");
+        }
+        for words in [
+            "Never store passwords",
+            "don't save money on lights",
+            "这个问题不存在",
+            "分别保存两份",
+        ] {
+            assert!(!declines_saving(words), "{words}");
         }
     }
 

@@ -114,7 +114,7 @@ async fn a_reply_to_a_card_is_about_that_item() {
         assert!(answer.contains("250") && !answer.contains("180"), "{answer}");
     }
     assert!(!telegram.reply_to(2, &card, "How hot do I bake?").await.text().contains("250"));
-    assert!(telegram.say(1, "/search bake by:tester").await.text().contains("[2]"));
+    assert!(telegram.say(1, "/search bake by:one").await.text().contains("[2]"));
 }
 
 #[tokio::test]

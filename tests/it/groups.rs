@@ -172,7 +172,7 @@ async fn owners_let_people_and_groups_in(platform: &str) {
 
     let invitation = chat.command(Private(1), 1, "/invite").await;
     chat.command(Private(6), 6, invitation.last_line()).await.has("Send me a link");
-    chat.command(Private(7), 7, invitation.last_line()).await.has("private bot");
+    chat.command(Private(7), 7, invitation.last_line()).await.has("used or expired");
     chat.command(Private(6), 6, "/invite").await.has("Only the bot's owners");
     chat.add_bot(30, 6);
     chat.next().await.has("I save the links");
@@ -208,7 +208,9 @@ async fn members_change_their_own_and_admins_any(platform: &str) {
     let deleted = chat.click(3, &question, "Delete").await;
     chat.click(4, &deleted, "Undo").await.has("no deleted item");
     chat.set_role(10, 3, Role::Gone);
-    chat.click(3, &deleted, "Undo").await.has("no longer have access");
+    chat.click(3, &deleted, "Undo").await.has("Only this group's members");
+    chat.command(hall, 3, "/recent").await.has("Only this group's members");
+    chat.command(hall, 2, "/rename Mine").await.has("Which item?");
     chat.click(2, &deleted, "Undo").await.has("Bread");
     let question = chat.click(2, &cake, "Delete").await;
     chat.click(2, &question, "Delete").await.has("Deleted “Cake”");
@@ -219,8 +221,13 @@ async fn members_change_their_own_and_admins_any(platform: &str) {
     chat.answer(2, &prompt, "Sourdough").await.has("Sourdough").has("Replaced: Bread");
 
     chat.share(Private(1), 1, &team.site.url("/cake")).await.has("Cake");
+    let stalled = team.site.stall().await;
+    chat.post(hall, 4, &team.site.article("/late", "Late", "It was on its way."));
+    eventually("the fetch", || (team.site.hits("/late") == 1).then_some(())).await;
     let warning = chat.command(hall, 2, "/erase").await;
     chat.command(hall, 2, warning.has("cannot be undone").last_line()).await.has("erased");
+    drop(stalled);
+    chat.next().await.has("erased meanwhile");
     chat.command(hall, 2, "/undo").await.has("no deleted item");
     assert_eq!(team.krawl.sql("SELECT FROM items UNION ALL SELECT FROM exchanges WHERE answered LIKE '%Sourdough%'").await, 1);
     chat.share(hall, 4, &team.site.url("/bread")).await.lacks("Already");
@@ -328,7 +335,7 @@ async fn digests_come_on_request_and_on_schedule(platform: &str) {
     team.expect_silence(chat).await;
     chat.command(Group(10, 7), 4, "/status")
         .await
-        .has("Saved: 3 · Waiting: 0 · Without their text: 1")
+        .has("Saved: 3 · Waiting: 0 · Failed: 1")
         .has("wants a login")
         .has("every Monday");
     chat.command(Group(10, 7), 2, "/digest off").await.has("No more digests");
@@ -351,7 +358,7 @@ async fn a_budget_stops_spending_and_loses_nothing(platform: &str) {
     let held = chat.share(hall, 3, &team.site.file("/talk.ogg", "audio/ogg", RECORDING)).await;
 
     chat.command(hall, 2, "/settings minutes 5").await.has("Only the bot's owners");
-    chat.command(hall, 1, "/settings minutes 5").await.has("audio a day: 5");
+    chat.command(Private(1), 1, "/settings 3 minutes 5").await.has("audio a day: 5");
     chat.click(3, held.has("0 minutes of audio"), "Try again").await.has("Welcome back");
     team.expect_silence(chat).await;
     chat.command(hall, 4, "/usage")

@@ -67,8 +67,7 @@ async fn anonymous_admins_are_admins_and_other_channels_are_not() {
         chat.next().await
     };
     post_as(10, &team.site.article("/bread", "Bread", BREAD)).await.has("Shared by Team 10");
-    post_as(77, "/delete 1").await.has("Only the person");
-    post_as(77, "/settings language zh").await.has("Only the group's admins");
+    post_as(77, "/recent").await.has("Only this group's members");
     post_as(10, "/revoke").await.has("Only the bot's owners");
     post_as(10, "/settings language zh").await.has("语言：中文");
 }

@@ -21,11 +21,6 @@ const PAGE: usize = 100;
 /// An id's upper bits count milliseconds from 2015.
 const FIRST_MILLISECOND: i64 = 1_420_070_400_000;
 
-#[derive(Deserialize)]
-struct Active {
-    threads: Vec<GuildChannel>,
-}
-
 impl Discord {
     /// In approved servers and known direct chats, and from no earlier than each was let in.
     pub(super) async fn catch_up(
@@ -36,20 +31,28 @@ impl Discord {
     ) -> Result<()> {
         let store = &reception.access.store;
         let parties = [store.parties(false).await?, store.parties(true).await?].concat();
+        let mut outcome = Ok(());
         for party in parties.iter().filter(|party| party.account.platform == Platform::Discord) {
             let after: MessageId =
                 id((since.max(party.since).timestamp_millis() - FIRST_MILLISECOND) << 22);
             let guild = party.is_approved_group().then(|| id(party.account.id));
-            let channels = match guild {
-                Some(guild) => unless_refused(self.active_channels(guild, after, reader).await)?
-                    .unwrap_or_default(),
-                None => party.chat.map(id).into_iter().collect(),
+            let read_all = async {
+                let channels = match guild {
+                    Some(guild) => {
+                        unless_refused(self.active_channels(guild, after, reader).await)?
+                            .unwrap_or_default()
+                    }
+                    None => party.chat.map(id).into_iter().collect(),
+                };
+                for channel in channels {
+                    unless_refused(self.read_on(guild, channel, after, reader, reception).await)?;
+                }
+                anyhow::Ok(())
             };
-            for channel in channels {
-                unless_refused(self.read_on(guild, channel, after, reader, reception).await)?;
-            }
+            // One server that fails must not hold up the rest.
+            outcome = outcome.and(read_all.await);
         }
-        Ok(())
+        outcome
     }
 
     async fn active_channels(
@@ -58,22 +61,17 @@ impl Discord {
         after: MessageId,
         reader: &mut Reader,
     ) -> Result<Vec<ChannelId>> {
-        let (guild, channels, active): (PartialGuild, Vec<GuildChannel>, Active) = tokio::try_join!(
+        let (guild, channels, active): (PartialGuild, _, _) = tokio::try_join!(
             self.rest.get(Route::Guild { guild_id }),
-            self.rest.get(Route::GuildChannels { guild_id }),
-            self.rest.get(Route::GuildThreadsActive { guild_id })
+            self.rest.channels(Route::GuildChannels { guild_id }),
+            self.rest.channels(Route::GuildThreadsActive { guild_id })
         )?;
         reader.servers.insert(guild_id, Server::new(&guild.name, guild.roles.values(), reader.me));
         // A forum's messages are in its threads.
         let has_news = |channel: &GuildChannel| {
             channel.kind != ChannelType::Forum && channel.last_message_id > Some(after)
         };
-        Ok(channels
-            .into_iter()
-            .chain(active.threads)
-            .filter(has_news)
-            .map(|channel| channel.id)
-            .collect())
+        Ok(channels.into_iter().chain(active).filter(has_news).map(|channel| channel.id).collect())
     }
 
     async fn read_on(

@@ -54,7 +54,9 @@ impl Reader {
         };
         let role = posted.guild_id.and_then(|guild| self.servers.get(&guild)?.role);
         let (own, quoted) = match posted.referenced_message.as_deref() {
-            Some(replied) if replied.author.id == self.me => (Some(replied), None),
+            Some(replied) if replied.author.id == self.me => {
+                (Some(replied), Some(Message::default()))
+            }
             replied => (None, replied.map(|replied| self.contents(replied, role))),
         };
         let is_mentioned = posted.mentions_user_id(self.me)

@@ -58,6 +58,11 @@ pub async fn listen(discord: &Arc<Discord>, reception: &Reception) -> Result<()>
         while let Some(event) = queue.recv().await {
             let mut pause = FIRST_PAUSE;
             while let Err(error) = intake.take(&event).await {
+                // Discord may fail on one server for days. The database is waited for however long it takes.
+                if pause == LONGEST_PAUSE && Cause::of(&error) == Cause::Unreachable {
+                    tracing::warn!("some of Discord's messages may have been missed: {error:#}");
+                    break;
+                }
                 if pause == FIRST_PAUSE {
                     tracing::warn!("cannot take messages; trying until it works: {error:#}");
                 }
@@ -173,11 +178,20 @@ impl Intake<'_> {
             // A link's preview arrives as an update too, with no time of editing.
             Event::MessageUpdate(update)
                 if update.edited_timestamp.is_some()
+                    && update.author.as_ref().is_none_or(|author| !author.bot)
                     && update
                         .content
                         .as_deref()
                         .is_some_and(|text| !links::find(text).is_empty()) =>
             {
+                if let Some(guild) = update.guild_id
+                    && store
+                        .party(Account { id: guild.into(), ..bot })
+                        .await?
+                        .is_none_or(|party| !party.is_approved_group())
+                {
+                    return Ok(());
+                }
                 let route =
                     Route::ChannelMessage { channel_id: update.channel_id, message_id: update.id };
                 unless_refused(rest.get::<Message>(route).await)?.and_then(|mut message| {

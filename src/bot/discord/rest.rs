@@ -9,7 +9,10 @@ use anyhow::{Result, bail};
 use reqwest::StatusCode;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use serenity::http::{LightMethod, Request, Route};
+use serenity::{
+    all::GuildChannel,
+    http::{LightMethod, Request, Route},
+};
 use tokio::time::Instant;
 use url::Url;
 
@@ -51,7 +54,29 @@ impl Rest {
     }
 
     pub async fn call<T: DeserializeOwned>(&self, request: Request<'_>) -> Result<T> {
-        Ok(serde_json::from_value(self.exchange(request).await?)?)
+        read(self.exchange(request).await?)
+    }
+
+    /// One channel, a list of them, or a list of threads. serenity refuses some values of the fields that are left out.
+    pub async fn channels(&self, route: Route<'_>) -> Result<Vec<GuildChannel>> {
+        const USED: [&str; 7] = [
+            "id",
+            "type",
+            "name",
+            "parent_id",
+            "permission_overwrites",
+            "thread_metadata",
+            "last_message_id",
+        ];
+        let found: Value = self.get(route).await?;
+        let listed = found
+            .as_array()
+            .or(found["threads"].as_array())
+            .map_or(std::slice::from_ref(&found), Vec::as_slice);
+        let used = |channel: &Value| {
+            USED.iter().filter_map(|name| Some((*name, channel.get(name)?.clone()))).collect()
+        };
+        listed.iter().map(|channel| read(used(channel))).collect()
     }
 
     async fn exchange(&self, request: Request<'_>) -> Result<Value> {
@@ -113,6 +138,14 @@ impl Rest {
     fn quiet(&self) -> std::sync::MutexGuard<'_, HashMap<String, Instant>> {
         self.quiet_until.lock().expect("not poisoned")
     }
+}
+
+/// To ask again would bring the same answer.
+fn read<T: DeserializeOwned>(answer: Value) -> Result<T> {
+    Ok(serde_json::from_value(answer).map_err(|error| {
+        tracing::warn!(%error, "an answer of Discord's could not be read");
+        Refusal { status: StatusCode::OK, message: "it could not be read".into() }
+    })?)
 }
 
 pub fn with_json<'a>(

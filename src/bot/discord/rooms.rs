@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use reqwest::StatusCode;
 use serde_json::Value;
 use serenity::{
@@ -42,7 +42,7 @@ impl Discord {
         let layout = async {
             let (guild, channels): (PartialGuild, Vec<GuildChannel>) = tokio::try_join!(
                 self.rest.get(Route::Guild { guild_id }),
-                self.rest.get(Route::GuildChannels { guild_id })
+                self.rest.channels(Route::GuildChannels { guild_id })
             )?;
             Ok(Layout {
                 guild,
@@ -52,9 +52,8 @@ impl Discord {
         };
         let (member, layout) = tokio::join!(member, layout);
         let (member, Some(layout)) = (member?, unless_refused(layout)?) else {
-            // The bot is not in the server, yet its commands may be.
-            let rooms = inquiry.chat.map(|chat| (chat, Reach::Alike)).into_iter().collect();
-            return Ok(Survey { rank: Rank::Outsider, here: inquiry.chat, rooms });
+            // The bot is no longer in the server.
+            return Ok(Survey::blind(inquiry));
         };
         let rank = match &member {
             Some(member) if layout.guild.member_permissions(member).manage_guild() => Rank::Admin,
@@ -142,7 +141,11 @@ impl Discord {
     }
 
     async fn channel(&self, channel_id: ChannelId) -> Result<GuildChannel> {
-        self.rest.get(Route::Channel { channel_id }).await
+        self.rest
+            .channels(Route::Channel { channel_id })
+            .await?
+            .pop()
+            .context("Discord named no channel")
     }
 }
 

@@ -49,7 +49,8 @@ pub fn keyboard(buttons: &[Button]) -> Option<InlineKeyboardMarkup> {
 }
 
 pub fn action(data: &str) -> Option<Action> {
-    serde_json::from_str(data).ok()
+    // A client can send any data, and an escape could hold what Postgres refuses.
+    serde_json::from_str(data).ok().filter(|_| !data.contains('\\'))
 }
 
 /// The item that a message of the bot's is about, which its buttons tell.

@@ -22,7 +22,7 @@ use serde_json::{Value, json};
 use teloxide::{prelude::*, types::BotCommand};
 use tokio::time::Instant;
 
-use super::{Channel, Inquiry, Reception, Survey, Target};
+use super::{Channel, Inquiry, Rank, Reception, Survey, Target};
 use crate::{
     config::{Config, Secret},
     domain::{Attachment, Cause, Command, Inbound, Language, Platform, Reply},
@@ -95,10 +95,12 @@ impl Channel for Telegram {
 
     /// Every member can read every topic, so a group has no rooms.
     async fn survey(&self, inquiry: &Inquiry) -> Result<Survey> {
+        let otherwise = if inquiry.chat.is_some() { Rank::Member } else { Rank::Outsider };
         match inquiry.person {
-            Some(person) => {
-                Ok(Survey { rank: self.rank_of(person, inquiry.group).await?, ..Survey::default() })
-            }
+            Some(person) => Ok(Survey {
+                rank: self.rank_of(person, inquiry.group, otherwise).await?,
+                ..Survey::default()
+            }),
             None => Ok(Survey::default()),
         }
     }

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     bot::post,
     domain::{Account, Chat, Command, Inbound, Interaction, Language, Message, Platform, Request},
-    text::{chinese::is_han, links, pattern},
+    text::{chinese::is_han, links, pattern, tidy},
 };
 
 pub const KINDS: [&str; 7] = [
@@ -131,7 +131,7 @@ fn read(me: &Me, update: &Value) -> Option<Part> {
             Inbound { interaction: Some(Interaction::Press(text("id")?)), ..inbound }
         }
         "inline_query" => {
-            let (user, words) = (user()?, text("query")?);
+            let (user, words) = (user()?, tidy(&text("query")?));
             let own_chat = RawMessage { chat: RawChat::private(user.id), ..RawMessage::default() };
             let language = if words.contains(is_han) { Language::Chinese } else { user.language() };
             let inbound = from_user(event, &own_chat, user, Request::Inline(words));
@@ -182,7 +182,7 @@ fn read_message(me: &Me, event: String, mut raw: RawMessage) -> Option<Part> {
     };
     Some(Part {
         inbound,
-        quoted: quoted.filter(|_| !is_to_bot),
+        quoted: if is_to_bot { Some(Message::default()) } else { quoted },
         date: raw.date,
         album: raw.media_group_id,
     })

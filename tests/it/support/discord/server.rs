@@ -72,7 +72,7 @@ impl Server {
         }
         (guild["joined_at"], guild["large"], guild["member_count"]) =
             (json!(self.joined_at), json!(false), json!(9));
-        guild["channels"] = (0..4).map(|room| self.channel(room)).collect();
+        guild["channels"] = (0..3).map(|room| self.channel(room)).collect();
         guild
     }
 
@@ -108,6 +108,9 @@ impl Server {
         };
         let private = [rule(self.id, false, false), rule(BOT, true, true)].into_iter();
         channel["type"] = json!(if room == 3 { 15 } else { 0 });
+        if room == 3 {
+            channel["default_reaction_emoji"] = json!({"emoji_id": null, "emoji_name": null});
+        }
         channel["permission_overwrites"] =
             match self.readers.get(&room).unwrap_or(&Readers::Everyone) {
                 Readers::Everyone => json!([]),
