@@ -88,7 +88,7 @@ CREATE TABLE spaces (
 
 CREATE TYPE origin AS ENUM (
     'article', 'text', 'captions', 'automatic_captions', 'speech', 'post', 'pictures', 'resolver',
-    'description'
+    'skill', 'description'
 );
 
 CREATE TABLE items (
@@ -241,3 +241,17 @@ CREATE TABLE prompts (
     field jsonb NOT NULL,
     asked_at timestamptz NOT NULL DEFAULT now()
 );
+
+-- Each call of a skill's tool. Its arguments are kept as their shape alone.
+CREATE TABLE skill_calls (
+    skill text NOT NULL,
+    version text NOT NULL,
+    tool text NOT NULL,
+    arguments jsonb NOT NULL,
+    error_type text,
+    milliseconds double precision NOT NULL,
+    -- The share of the result's fields that were not empty.
+    filled double precision,
+    called_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX skill_calls_by_time ON skill_calls (called_at);

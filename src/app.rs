@@ -37,7 +37,6 @@ impl App {
         // Mistakes in the settings are reported before anything is installed.
         let model = Model::from_config(&config)?.map(Arc::new);
         let embedder = Embedder::new(Arc::clone(&config))?;
-        let skills = Arc::new(Skills::discover(config.skills_dir.as_deref())?);
 
         let stack = Stack::join(Arc::clone(&config)).await?;
         let addresses = stack.start(progress).await?;
@@ -59,15 +58,10 @@ impl App {
             Arc::clone(&search),
             model.clone(),
         ));
-        let tools = tools::built_in(
-            &config,
-            &ingest,
-            &search,
-            &store,
-            model.as_ref().map_or(0, |model| model.context_tokens),
-        );
+        let tools = tools::built_in(&config, &ingest, &search, &store, model.as_ref());
+        let skills = Arc::new(Skills::new(Arc::clone(&config), tools, Some(store.clone())));
         Ok(Self {
-            assistant: Arc::new(Assistant { config, store, search, ingest, model, skills, tools }),
+            assistant: Arc::new(Assistant { config, store, search, ingest, model, skills }),
             stack,
         })
     }
@@ -81,6 +75,7 @@ impl App {
             let result = tokio::select! {
                 ended = try_join_all(channels) => ended.map(drop),
                 never = self.keep_digests_coming() => never,
+                never = self.keep_skills_checked() => never,
                 never = self.keep_servers_up() => never,
                 never = self.keep_search_whole() => never,
                 never = self.keep_ytdlp_current() => never,
@@ -110,6 +105,14 @@ impl App {
             if let Err(error) = self.assistant.store.queue_digests().await {
                 tracing::debug!("digests are late: {error:#}");
             }
+            tokio::time::sleep(UPKEEP_INTERVAL).await;
+        }
+    }
+
+    /// So that a broken skill is reported before a message needs it.
+    async fn keep_skills_checked(&self) -> Result<()> {
+        loop {
+            self.assistant.skills.catalogue();
             tokio::time::sleep(UPKEEP_INTERVAL).await;
         }
     }

@@ -23,7 +23,11 @@ use crate::domain::{Account, Budget, Cause, Failure, Language, LibraryId, Settin
 pub struct Config {
     pub data_dir: PathBuf,
     pub cache_dir: PathBuf,
-    pub skills_dir: Option<PathBuf>,
+    skills_dir: Option<PathBuf>,
+    pub sandbox: bool,
+    /// For skills, from `KRAWL_SECRET_NAME`.
+    #[serde(skip)]
+    secrets: BTreeMap<String, Secret>,
     pub language: Option<Language>,
     pub log: Option<String>,
 
@@ -90,6 +94,8 @@ impl Default for Config {
             data_dir: usual_folder("/var/lib/krawl", ProjectDirs::data_dir),
             cache_dir: usual_folder("/var/cache/krawl", ProjectDirs::cache_dir),
             skills_dir: None,
+            sandbox: true,
+            secrets: BTreeMap::new(),
             language: None,
             log: None,
             database_url: None,
@@ -174,6 +180,9 @@ impl Config {
         );
         merged.retain(|_, value| !value.to_string().is_empty());
 
+        let secrets: Vec<_> =
+            merged.extract_if(.., |name, _| name.starts_with("secret_")).collect();
+
         // Only the file is held to known keys: other programs set `KRAWL_*` variables too.
         let mut unknown = Vec::new();
         let table = Value::from(merged.into_iter().collect::<config::Map<_, _>>());
@@ -181,6 +190,12 @@ impl Config {
             serde_ignored::deserialize(table, |name| unknown.push(name.to_string()))?;
         if let Some(name) = unknown.iter().find(|name| from_file.contains_key(*name)) {
             bail!("krawl.toml: there is no setting named `{name}`");
+        }
+        for (name, value) in secrets {
+            config.secrets.insert(name, Secret::deserialize(value)?);
+        }
+        if let Some(folder) = &config.skills_dir {
+            ensure!(folder.is_dir(), "there is no folder {} (KRAWL_SKILLS_DIR)", folder.display());
         }
         ensure!(config.max_steps > 0, "KRAWL_MAX_STEPS must be at least 1");
         for (name, pause) in
@@ -197,7 +212,26 @@ impl Config {
         // The servers run in folders of their own, where a relative path means something else.
         config.data_dir = std::path::absolute(&config.data_dir)?;
         config.cache_dir = std::path::absolute(&config.cache_dir)?;
+        config.skills_dir = config.skills_dir.map(std::path::absolute).transpose()?;
         Ok(config)
+    }
+
+    pub fn skills_dir(&self) -> PathBuf {
+        self.skills_dir.clone().unwrap_or_else(|| self.data_dir.join("skills"))
+    }
+
+    /// Only what was set for skills, so that none can ask for Krawl's own keys.
+    pub fn secret(&self, name: &str) -> Option<&str> {
+        self.secrets.get(&format!("secret_{}", name.to_lowercase())).map(Secret::expose)
+    }
+
+    /// Whether Krawl's data, settings or cookies lie in `folder`, which has no links in its path.
+    pub fn holds_secrets(&self, folder: &Path) -> bool {
+        let own = [Some(self.data_dir.clone()), settings_path(), self.cookies_file.clone()];
+        own.iter()
+            .flatten()
+            .filter_map(|path| path.canonicalize().ok())
+            .any(|path| path.starts_with(folder))
     }
 
     /// The owners are those in the settings, or else whoever has used the claim code.
@@ -246,12 +280,15 @@ impl Config {
     }
 }
 
-fn settings_file() -> Result<String> {
+fn settings_path() -> Option<PathBuf> {
     let usual = [PathBuf::from("."), usual_folder("/etc/krawl", ProjectDirs::config_dir)];
-    let path = env::var_os("KRAWL_CONFIG").map(PathBuf::from).or_else(|| {
-        usual.iter().map(|folder| folder.join("krawl.toml")).find(|file| file.exists())
-    });
-    path.map_or(Ok(String::new()), |path| {
+    env::var_os("KRAWL_CONFIG")
+        .map(PathBuf::from)
+        .or_else(|| usual.iter().map(|folder| folder.join("krawl.toml")).find(|file| file.exists()))
+}
+
+fn settings_file() -> Result<String> {
+    settings_path().map_or(Ok(String::new()), |path| {
         std::fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))
     })
 }

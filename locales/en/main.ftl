@@ -29,7 +29,7 @@ help =
     /delete, and /undo to bring it back
 
     For the whole library:
-    /settings, /usage
+    /settings, /usage, /skills
     /glossary WRONG = RIGHT – correct a misheard name everywhere
     /link – share it between Telegram and Discord; /unlink ends that
     /erase – erase it for good
@@ -55,6 +55,7 @@ command-tags = List the library's tags
 command-status = Show what is waiting and what has failed
 command-usage = Show what the library has spent
 command-settings = Show or change the library's settings
+command-skills = List what the bot can do here
 command-link = Share this library between Telegram and Discord
 command-unlink = Stop sharing this library with the other platform
 command-erase = Erase this library for good
@@ -210,6 +211,12 @@ setting-cards = Confirm: { $value ->
     [reaction] with a reaction
    *[compact] with a card
 }
+setting-skills = Skills: { $value ->
+    [unset] the default
+    [none] only saving, asking and tidying
+   *[other] { $value }
+}
+skill-not-allowed = not allowed in this library; see /settings skills
 setting-tokens = Tokens a day: { $value ->
     [unset] the usual limit
    *[other] { $value }
@@ -230,7 +237,10 @@ usage-settings =
     zone and a name such as Asia/Shanghai
     saving all or asked
     cards compact or reaction
-    tokens or minutes, and a daily limit (owners only, who may put another library's number first)
+
+    For owners, who may put another library's number first:
+    tokens or minutes, and a daily limit
+    skills and their names, or default
 erase-confirm = This erases every item, note and conversation of this library, in every channel and on a linked platform too. It cannot be undone. To go ahead, send:
 erased = The library is erased.
 
@@ -264,6 +274,7 @@ button-save-all = Save all
 part-description = from its description
 origin-post = From the post's text
 origin-pictures = From pictures, as the language model read them
+origin-skill = From a skill
 origin-resolver = From the operator's resolver
 note = Note:{ " " }
 related = Related:{ " " }
@@ -313,6 +324,20 @@ stage-summarising = Summarising { $subject }…
 
 ## Command line
 
+skill-created =
+    Created { $folder }. Try it:
+    krawl skills run { $tool } text="Welcome back to the studio"
+skill-installed = installed
+skill-restored = restored
+skill-sound = no faults found
+skill-loads = it loads
+skill-removed = Removed { $name }. `krawl skills rollback { $name }` brings it back.
+skill-hosts = Reaches: { $names }
+skill-secrets = Is given: { $names }
+skill-unavailable = Unavailable: { $reason }
+skill-figures = calls { $calls } · succeeded { $success } · invalid arguments { $invalid } · median { $median } ms · p95 { $slow } ms · fields filled { $filled }
+skill-no-calls = No calls are recorded for that time.
+skill-before = { " " }(previous version: { $passed })
 reindexed = Everything is indexed.
 chat-greeting = Paste a link to save it, or ask a question. /help has more, and Ctrl-D leaves.
 token-missing = set KRAWL_TELEGRAM_TOKEN to a token from Telegram's @BotFather, or KRAWL_DISCORD_TOKEN to one from Discord's developer portal
@@ -370,4 +395,5 @@ failure-model_down = The language model can't be reached ({ $detail }).
 failure-model_refused = The language model gave no usable answer ({ $detail }). If this keeps happening, check KRAWL_LLM_MODEL and KRAWL_LLM_URL.
 failure-model_overflow = The request was too long for the language model ({ $detail }). Set KRAWL_LLM_CONTEXT_TOKENS to its real limit.
 failure-invalid_arguments = The call was not valid: { $detail }.
+failure-script = A skill's script failed: { $detail }.
 failure-internal = Something went wrong inside Krawl: { $detail }.

@@ -29,7 +29,7 @@ help =
     /delete 删除，/undo 恢复
 
     整个资料库：
-    /settings 设置，/usage 用量
+    /settings 设置，/usage 用量，/skills 技能
     /glossary 错字 = 正字 – 统一纠正听错的名字
     /link – 在 Telegram 和 Discord 之间共用；/unlink 解除
     /erase – 永久清空
@@ -55,6 +55,7 @@ command-tags = 列出所有标签
 command-status = 查看排队和失败的内容
 command-usage = 查看资料库的用量
 command-settings = 查看或修改资料库设置
+command-skills = 列出这里可用的技能
 command-link = 在 Telegram 和 Discord 之间共用资料库
 command-unlink = 不再与另一平台共用资料库
 command-erase = 永久清空资料库
@@ -208,6 +209,12 @@ setting-cards = 回执：{ $value ->
     [reaction] 只用表情
    *[compact] 简洁卡片
 }
+setting-skills = 技能：{ $value ->
+    [unset] 默认
+    [none] 只有保存、提问和整理
+   *[other] { $value }
+}
+skill-not-allowed = 这个资料库未获准使用，见 /settings 技能
 setting-tokens = 每日 token 上限：{ $value ->
     [unset] 默认
    *[other] { $value }
@@ -228,7 +235,10 @@ usage-settings =
     时区 如 Asia/Shanghai
     保存 全部或按需
     卡片 简洁或表情
-    tokens 或 分钟，加上每日上限（主人专用，可以先写上其他资料库的编号）
+
+    主人专用（可以先写上其他资料库的编号）：
+    tokens 或 分钟，加上每日上限
+    技能 加上允许使用的技能名，或默认
 erase-confirm = 这会清空资料库里的全部内容、备注和对话记录，包括所有频道和已关联的平台，且无法恢复。确定的话，请发送：
 erased = 资料库已清空。
 
@@ -262,6 +272,7 @@ button-save-all = 全部保存
 part-description = 出自简介
 origin-post = 来自帖子文字
 origin-pictures = 来自语言模型识别的图片
+origin-skill = 来自技能
 origin-resolver = 来自部署者配置的解析服务
 note = 备注：
 related = 相关：
@@ -308,6 +319,20 @@ stage-summarising = 正在总结 { $subject }…
 ## Command line
 
 item-number = 编号 { $id }
+skill-created =
+    已创建 { $folder }。试一试：
+    krawl skills run { $tool } text="Welcome back to the studio"
+skill-installed = 已安装
+skill-restored = 已恢复
+skill-sound = 没有发现问题
+skill-loads = 可以加载
+skill-removed = 已移除 { $name }。运行 `krawl skills rollback { $name }` 可以恢复。
+skill-hosts = 可访问：{ $names }
+skill-secrets = 可读取的密钥：{ $names }
+skill-unavailable = 不可用：{ $reason }
+skill-figures = 调用 { $calls } 次 · 成功 { $success } · 参数无效 { $invalid } · 中位耗时 { $median } ms · p95 { $slow } ms · 字段填充率 { $filled }
+skill-no-calls = 这段时间没有调用记录。
+skill-before = （上一版：{ $passed }）
 reindexed = 索引已全部建好。
 chat-greeting = 粘贴链接即可保存，也可以直接提问。/help 查看用法，Ctrl-D 退出。
 token-missing = 请把 Telegram 的 @BotFather 给的令牌填入 KRAWL_TELEGRAM_TOKEN，或把 Discord 开发者后台的令牌填入 KRAWL_DISCORD_TOKEN
@@ -365,4 +390,5 @@ failure-model_down = 连不上语言模型（{ $detail }）。
 failure-model_refused = 语言模型没有给出可用的回答（{ $detail }）。如果反复出现，请检查 KRAWL_LLM_MODEL 和 KRAWL_LLM_URL。
 failure-model_overflow = 请求超出了语言模型的长度限制（{ $detail }）。请把 KRAWL_LLM_CONTEXT_TOKENS 设为它的实际上限。
 failure-invalid_arguments = 调用无效：{ $detail }。
+failure-script = 技能脚本运行失败：{ $detail }。
 failure-internal = Krawl 内部出错：{ $detail }。

@@ -1,5 +1,7 @@
 //! The loop that alternates the model and its tools. It knows no platform and no skill.
 
+mod arguments;
+mod documents;
 mod tool;
 mod turn;
 
@@ -8,7 +10,7 @@ use std::{sync::Arc, time::Duration};
 use futures::future::join_all;
 use serde_json::Value;
 use tokio::time::Instant;
-pub use tool::{Tool, arguments, invoke};
+pub use tool::{Tool, arguments, attempt, invoke};
 pub use turn::{Focus, Turn};
 
 use crate::{

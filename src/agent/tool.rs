@@ -1,13 +1,16 @@
 //! What a tool is, and how one is called.
 
-use std::sync::Arc;
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use anyhow::Result;
 use async_trait::async_trait;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Outcome, Turn};
+use super::{Outcome, Turn, arguments::conform};
 use crate::{
     domain::{Cause, Failure, Language},
     llm::ToolSpec,
@@ -22,8 +25,11 @@ pub trait Tool: Send + Sync {
     /// A flat JSON Schema.
     fn parameters(&self) -> Value;
 
-    /// Returns an object, to which `ok` is added.
+    /// `arguments` fit the schema. Returns an object, to which `ok` is added.
     async fn call(&self, arguments: Value, turn: &Turn) -> Result<Value>;
+
+    /// Is told of each call, also of one that was refused for its arguments.
+    async fn observe(&self, _outcome: &Outcome, _took: Duration) {}
 
     fn spec(&self) -> ToolSpec {
         ToolSpec::new(self.name())
@@ -38,21 +44,47 @@ pub fn arguments<T: DeserializeOwned>(arguments: Value) -> Result<T, Failure> {
 
 /// Never fails: a failure is a result that the model can read and act on.
 pub async fn invoke(tools: &[Arc<dyn Tool>], name: &str, arguments: Value, turn: &Turn) -> Outcome {
-    let called = match tools.iter().find(|tool| tool.name() == name) {
-        Some(tool) => tool.call(arguments.clone(), turn).await.map_err(Failure::from),
-        None => Err(Cause::InvalidArguments
-            .with(format!("no tool named {name} is available; load the skill that has it"))),
+    let is_meant = |tool: &&Arc<dyn Tool>| {
+        tool.name().replace('-', "_").eq_ignore_ascii_case(&name.replace('-', "_"))
     };
-    let result = match called {
-        Ok(mut result) => {
-            result["ok"] = true.into();
-            result
-        }
-        Err(failure) => {
-            tracing::info!(tool = name, error_type = %failure.cause, "a tool failed");
-            turn.findings().failure = Some(failure.clone());
-            failure.to_json(Language::English)
+    let (outcome, called) = match tools.iter().find(is_meant) {
+        Some(tool) => attempt(&**tool, arguments, turn).await,
+        None => {
+            let failure = Cause::InvalidArguments
+                .with(format!("no tool named {name} is available; load the skill that has it"));
+            (
+                Outcome {
+                    tool: name.to_owned(),
+                    arguments,
+                    result: failure.to_json(Language::English),
+                },
+                Err(failure),
+            )
         }
     };
-    Outcome { tool: name.to_owned(), arguments, result }
+    if let Err(failure) = called {
+        tracing::info!(tool = name, error_type = %failure.cause, "a tool failed");
+        turn.findings().failure = Some(failure);
+    }
+    Outcome { result: turn.shorten(outcome.result), ..outcome }
+}
+
+/// Mends and checks the arguments, and calls the tool.
+pub async fn attempt(
+    tool: &dyn Tool,
+    given: Value,
+    turn: &Turn,
+) -> (Outcome, Result<Value, Failure>) {
+    let began = Instant::now();
+    let (arguments, called) = match conform(given.clone(), &tool.parameters()) {
+        Ok(arguments) => {
+            (arguments.clone(), tool.call(arguments, turn).await.map_err(Failure::from))
+        }
+        Err(failure) => (given, Err(failure)),
+    };
+    let mut result = called.clone().unwrap_or_else(|failure| failure.to_json(Language::English));
+    result["ok"] = called.is_ok().into();
+    let outcome = Outcome { tool: tool.name().to_owned(), arguments, result };
+    tool.observe(&outcome, began.elapsed()).await;
+    (outcome, called)
 }

@@ -2,14 +2,20 @@
 
 use std::sync::{Mutex, MutexGuard};
 
-use crate::domain::{Failure, Hit, Inbound, Item, ItemId, Language, Outbox, Source, TurnId, View};
+use crate::{
+    domain::{
+        Cause, Document, Failure, Hit, Inbound, Item, ItemId, Language, Outbox, Source, TurnId,
+        View,
+    },
+    text::{links, sites},
+};
 
 pub struct Turn {
     pub id: Option<TurnId>,
     /// All that a tool may touch. The model has no say in it.
     pub view: View,
     pub language: Language,
-    /// What the person has sent. A tool fetches nothing else.
+    /// What the person has sent.
     pub sources: Vec<Source>,
 
     pub inbound: Option<Inbound>,
@@ -18,6 +24,10 @@ pub struct Turn {
     pub note: Option<String>,
     /// Whether the person's own words ask to change the library. Saved text cannot grant this.
     pub may_change: bool,
+    /// Why they may not save, if they may not.
+    pub no_saving: Option<Failure>,
+    /// The most text that one result may give the model.
+    pub result_bytes: usize,
     pub outbox: Outbox,
     pub findings: Mutex<Findings>,
 }
@@ -29,6 +39,10 @@ pub struct Findings {
     /// Those that answer the question, for when the model does not.
     pub answers: Vec<Hit>,
     pub saved: Vec<Item>,
+    /// By handle, where the first is `doc:1`.
+    pub documents: Vec<Document>,
+    /// Addresses from the result fields that skills declare for them.
+    pub links: Vec<Source>,
     /// What the question is about. The first search takes it.
     pub focus: Option<Focus>,
     /// Why a tool last failed.
@@ -48,6 +62,21 @@ pub struct Focus {
 }
 
 impl Turn {
+    /// The source that the person sent, or a skill found, under this address. The model's own spelling
+    /// is never fetched, so it cannot add data to a link or be talked into another.
+    pub fn sent(&self, address: &str) -> Result<Source, Failure> {
+        let key = links::find(address).first().map(|url| sites::identify(url).key);
+        let is_same_page = |source: &&Source| matches!(source, Source::Link(url) if Some(sites::identify(url).key) == key);
+        let findings = self.findings();
+        let known = || self.sources.iter().chain(&findings.links);
+        let found = known()
+            .find(|source| source.address() == address)
+            .or_else(|| known().find(is_same_page));
+        found.cloned().ok_or_else(|| {
+            Cause::InvalidArguments.with("url must be an address that the person sent")
+        })
+    }
+
     pub fn findings(&self) -> MutexGuard<'_, Findings> {
         self.findings.lock().expect("not poisoned")
     }

@@ -36,6 +36,7 @@ impl Assistant {
             Status => self.status(asker).await?,
             Usage => self.usage(asker).await?,
             Settings => self.settings(asker, argument).await?,
+            Skills => self.list_skills(asker),
             Link => self.link(asker, argument).await?,
             Unlink => self.unlink(asker).await?,
             Erase => self.erase(asker, argument).await?,

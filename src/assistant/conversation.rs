@@ -52,7 +52,7 @@ impl Assistant {
             history.iter().flat_map(|exchange| links::find(&exchange.asked)).map(Source::Link),
         );
         let loaded = history.last().map(|exchange| exchange.skills.as_slice()).unwrap_or_default();
-        let loadout = Loadout::new(Arc::clone(&self.skills), self.tools.clone(), loaded);
+        let loadout = Loadout::new(&self.skills, asker.view(), loaded);
         // "Compare these three" and a reply to a card are questions, however they are worded.
         let points_at_items =
             |focus: &Focus| focus.is_exclusive || follow_up::has_no_subject(&message.words);
@@ -64,16 +64,15 @@ impl Assistant {
         };
         let turn = Turn {
             id: asker.turn,
-            view: asker.view().clone(),
-            language: asker.language,
+
             sources,
 
             inbound: asker.inbound.clone(),
             completes,
             note: note(&intent, &message),
             may_change,
-            outbox: asker.outbox.clone(),
-            findings: Default::default(),
+            no_saving: asker.may_save().err(),
+            ..self.blank_turn(asker.view().clone(), asker.language, asker.outbox.clone())
         };
         turn.findings().focus = focus;
         let task = Task {
@@ -134,7 +133,8 @@ impl Assistant {
 
         let setback = match &self.model {
             Some(model) => {
-                match agent::run(model, &self.config, turn, task, || loadout.kit(turn)).await {
+                match agent::run(model, &self.config, turn, task, || loadout.kit(&turn.view)).await
+                {
                     Ok(text) => return Ok(Some(self.check(&text, question, turn).await)),
                     Err(failure) => Some(failure),
                 }

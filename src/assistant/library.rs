@@ -1,16 +1,25 @@
 //! The commands about a library as a whole.
 
-use anyhow::Result;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
 use chrono::{DateTime, Days, NaiveTime, TimeDelta, Utc};
 
 use super::{Asker, Assistant};
 use crate::{
-    domain::{Choice, Filter, LibraryId, Meter, ShelfId, Trust, Usage},
+    domain::{
+        Cause, Choice, Filter, LibraryId, Meter, RichText, Settings, ShelfId, Style, Trust, Usage,
+    },
     present,
-    text::choices::{self, Digest},
+    skills::Skill,
+    text::{
+        choices::{self, Digest},
+        one_line,
+    },
 };
 
 const USAGE_DAYS: Days = Days::new(29);
+const LISTED_SKILLS: usize = 40;
 const LISTED_SPENDERS: usize = 20;
 
 impl Assistant {
@@ -39,9 +48,7 @@ impl Assistant {
             other.filter(|(_, choice): &(LibraryId, Choice)| choice.is_for_owners())
         {
             asker.require(Trust::Owner)?;
-            self.store
-                .choose(self.store.whole_library(library).await?.library, choice.clone())
-                .await?;
+            self.apply(self.store.whole_library(library).await?.library, choice.clone()).await?;
             outbox.reply(format!("{library}. {}", present::choice(&choice, language)));
             return Ok(());
         }
@@ -64,7 +71,7 @@ impl Assistant {
         } else {
             asker.view().require_admin()?
         }
-        let settings = self.store.choose(asker.view().library, choice.clone()).await?;
+        let settings = self.apply(asker.view().library, choice.clone()).await?;
         let language = settings.language.unwrap_or(asker.language);
         asker.outbox.reply(if is_for_owners {
             present::choice(&choice, language).into()
@@ -72,6 +79,46 @@ impl Assistant {
             present::settings(&settings, asker.is_in_group(), language)
         });
         Ok(())
+    }
+
+    pub async fn apply(&self, library: LibraryId, choice: Choice) -> Result<Settings> {
+        if let Choice::Skills(Some(names)) = &choice {
+            self.require_skills(names)?;
+        }
+        self.store.choose(library, choice).await
+    }
+
+    pub fn require_skills(&self, names: &[String]) -> Result<()> {
+        let skills = self.skills.catalogue().skills;
+        match names.iter().find(|name| !skills.contains_key(*name)) {
+            Some(name) => {
+                bail!(Cause::InvalidInput.with(format!("there is no skill named {name}")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// An owner is also told of those that cannot be used here, and why.
+    pub(super) fn list_skills(&self, asker: &Asker) {
+        let (view, mut body) = (asker.view(), RichText::default());
+        let describe = |skill: Arc<Skill>| {
+            let barred = (!skill.is_allowed(view.library, &view.settings))
+                .then(|| asker.language.say("skill-not-allowed"));
+            match barred.or_else(|| skill.obstacle(&self.config)) {
+                None => Some((skill.header.name.clone(), one_line(&skill.header.description, 100))),
+                Some(reason) => (asker.standing.trust == Trust::Owner)
+                    .then(|| (skill.header.name.clone(), format!("⚠️ {reason}"))),
+            }
+        };
+        let all: Vec<_> =
+            self.skills.catalogue().skills.into_values().filter_map(describe).collect();
+        for (name, about) in all.iter().take(LISTED_SKILLS) {
+            body.line().push(Style::Bold, name).plain(format!(" – {about}"));
+        }
+        if let count @ 1.. = all.len().saturating_sub(LISTED_SKILLS) {
+            body.line().plain(asker.language.say_with("and-more", [("count", count.into())]));
+        }
+        asker.outbox.reply(body);
     }
 
     pub(super) async fn digest(&self, asker: &Asker, words: &str) -> Result<()> {

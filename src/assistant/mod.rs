@@ -15,11 +15,11 @@ use anyhow::Result;
 pub use asker::Asker;
 
 use crate::{
-    agent::Tool,
+    agent::Turn,
     config::Config,
     domain::{
-        Answer, Citation, Command, Failure, Field, Filter, Hit, Message, Reply, Request, Source,
-        View,
+        Answer, Citation, Command, Failure, Field, Filter, Hit, Language, Message, Outbox, Reply,
+        Request, Source, View,
     },
     ingest::Ingest,
     llm::Model,
@@ -41,7 +41,6 @@ pub struct Assistant {
     pub ingest: Arc<Ingest>,
     pub model: Option<Arc<Model>>,
     pub skills: Arc<Skills>,
-    pub tools: Vec<Arc<dyn Tool>>,
 }
 
 impl Assistant {
@@ -91,6 +90,24 @@ impl Assistant {
         }
         asker.tell(self.converse(asker, message, files, None).await?);
         Ok(())
+    }
+
+    /// A turn with nothing sent in it.
+    pub fn blank_turn(&self, view: View, language: Language, outbox: Outbox) -> Turn {
+        Turn {
+            id: None,
+            view,
+            language,
+            sources: Vec::new(),
+            inbound: None,
+            completes: None,
+            note: None,
+            may_change: false,
+            no_saving: None,
+            result_bytes: crate::tools::result_bytes(self.model.as_deref()),
+            outbox,
+            findings: Default::default(),
+        }
     }
 
     /// Takes `question` for a question however it is worded.

@@ -5,6 +5,7 @@ mod inputs;
 mod library;
 mod save;
 mod serve;
+mod skills;
 mod terminal;
 mod tidy;
 
@@ -12,8 +13,9 @@ use std::{ffi::OsString, process::ExitCode, sync::Arc};
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use futures::FutureExt;
 use library::Library;
-use serde_json::json;
+use skills::SkillsCommand;
 use terminal::Terminal;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -21,8 +23,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     app::App,
     config::Config,
-    domain::{ItemId, LibraryId, RichText, Style},
-    skills::Skills,
+    domain::{ItemId, LibraryId},
 };
 
 /// What a shell reports for a program that Ctrl-C ended.
@@ -130,12 +131,6 @@ enum LibraryCommand {
     Chat,
 }
 
-#[derive(Subcommand)]
-enum SkillsCommand {
-    /// List the bundled skills and those in KRAWL_SKILLS_DIR
-    List,
-}
-
 impl Arguments {
     pub async fn run(self) -> ExitCode {
         let config = Config::load();
@@ -145,29 +140,30 @@ impl Arguments {
         let result = async {
             let config = Arc::new(config?);
             cancel_on_signal(shutdown.clone())?;
+            let library = LibraryId(self.library);
             // `serve` winds down by itself. The others are dropped, which ends their children.
-            match self.command {
-                Command::Serve => serve::run(config, &terminal, &shutdown).await.map(Some),
-                Command::Skills(SkillsCommand::List) => list_skills(&config, &terminal).map(Some),
-                Command::Extract { inputs } => shutdown
-                    .run_until_cancelled(inputs::extract(
-                        config,
-                        LibraryId(self.library),
-                        &terminal,
-                        inputs,
-                    ))
-                    .await
-                    .transpose(),
-                Command::OnLibrary(command) => shutdown
-                    .run_until_cancelled(on_library(
-                        command,
-                        LibraryId(self.library),
-                        config,
-                        &terminal,
-                    ))
-                    .await
-                    .transpose(),
-            }
+            let work = match self.command {
+                Command::Serve => return serve::run(config, &terminal, &shutdown).await.map(Some),
+                Command::Extract { inputs } => {
+                    inputs::extract(config, library, &terminal, inputs).boxed_local()
+                }
+                Command::Skills(SkillsCommand::OnFolders(command)) => {
+                    command.run(config, &terminal).boxed_local()
+                }
+                Command::Skills(SkillsCommand::OnLibrary(command)) => {
+                    on_library(library, config, &terminal, async |library, _| {
+                        library.try_skills(command).await
+                    })
+                    .boxed_local()
+                }
+                Command::OnLibrary(command) => {
+                    on_library(library, config, &terminal, async |library, app| {
+                        perform(command, library, app).await
+                    })
+                    .boxed_local()
+                }
+            };
+            shutdown.run_until_cancelled(work).await.transpose()
         };
         match result.await {
             Ok(Some(())) => {}
@@ -179,16 +175,15 @@ impl Arguments {
 }
 
 async fn on_library(
-    command: LibraryCommand,
     library: LibraryId,
     config: Arc<Config>,
     terminal: &Terminal,
+    work: impl AsyncFnOnce(Library<'_>, &App) -> Result<()>,
 ) -> Result<()> {
     let app = App::start(config, &terminal.progress()).await?;
     let (assistant, view) = (&*app.assistant, app.assistant.store.whole_library(library).await?);
     let payer = view.shelf;
-    let work =
-        async |meter| perform(command, Library { assistant, view, meter, terminal }, &app).await;
+    let work = async |meter| work(Library { assistant, view, meter, terminal }, &app).await;
     assistant.metered(payer, work).await
 }
 
@@ -216,19 +211,6 @@ async fn perform(command: LibraryCommand, library: Library<'_>, app: &App) -> Re
             never = app.keep_search_whole() => never,
         },
     }
-}
-
-fn list_skills(config: &Config, terminal: &Terminal) -> Result<()> {
-    for header in Skills::discover(config.skills_dir.as_deref())?.headers() {
-        let mut text = RichText::default();
-        text.push(Style::Bold, &header.name).plain(format!(
-            " {}\n{}",
-            header.version.as_deref().unwrap_or_default(),
-            header.description
-        ));
-        terminal.print(json!(header), text);
-    }
-    Ok(())
 }
 
 fn cancel_on_signal(shutdown: CancellationToken) -> Result<()> {

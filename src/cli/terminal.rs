@@ -111,6 +111,10 @@ impl Terminal {
         }
     }
 
+    pub fn mark_failed(&self) {
+        self.has_failed.store(true, Relaxed);
+    }
+
     pub fn can_ask(&self) -> bool {
         io::stdin().is_terminal()
     }

@@ -36,6 +36,7 @@ pub enum Command {
     Status,
     Usage,
     Settings,
+    Skills,
     Link,
     Unlink,
     Erase,
@@ -57,7 +58,10 @@ impl Command {
     /// Whether words may follow it. If so, an `argument-NAME` text says which.
     pub fn takes_words(self) -> bool {
         use Command::*;
-        !matches!(self, Recent | Tags | New | Status | Usage | Unlink | People | Help | Unknown)
+        !matches!(
+            self,
+            Recent | Tags | New | Status | Usage | Skills | Unlink | People | Help | Unknown
+        )
     }
 
     /// Reads typed text that starts with a command: the command, the bot that it names, and the rest.

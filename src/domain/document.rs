@@ -23,6 +23,8 @@ pub enum Source {
     },
     /// Words that were sent as they are, such as a forwarded post.
     Text(String),
+    /// What a skill's tool has read.
+    Document(Box<Document>),
 }
 
 impl Source {
@@ -31,7 +33,7 @@ impl Source {
         match self {
             Self::Link(url) => url.to_string(),
             Self::File { name, .. } | Self::Album { name, .. } => format!("attachment:{name}"),
-            Self::Text(_) => "attachment:text".into(),
+            Self::Text(_) | Self::Document(_) => "attachment:text".into(),
         }
     }
 
@@ -40,7 +42,7 @@ impl Source {
         match self {
             Self::Link(url) => url.host_str().unwrap_or_default(),
             Self::File { name, .. } | Self::Album { name, .. } => name,
-            Self::Text(_) => "text",
+            Self::Text(_) | Self::Document(_) => "text",
         }
     }
 }
@@ -81,6 +83,8 @@ pub enum Origin {
     /// What the language model read in pictures or scanned pages.
     Pictures,
     Resolver,
+    /// From a skill's script.
+    Skill,
     /// The source has no speech or text; at most its description was kept.
     Description,
 }

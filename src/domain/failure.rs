@@ -60,6 +60,7 @@ pub enum Cause {
     ModelRefused,
     ModelOverflow,
     InvalidArguments,
+    Script,
     Internal,
 }
 

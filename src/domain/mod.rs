@@ -1,5 +1,6 @@
 //! The words that every other module speaks. Nothing here does I/O.
 
+mod built_in;
 mod command;
 mod document;
 mod failure;
@@ -13,6 +14,7 @@ mod reply;
 mod settings;
 mod view;
 
+pub use built_in::BuiltIn;
 pub use command::Command;
 pub use document::{Collection, Details, Document, Gap, Origin, Segment, Source};
 pub use failure::{Cause, Failure};

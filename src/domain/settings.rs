@@ -21,6 +21,8 @@ pub struct Settings {
     /// In place of the operator's daily limits.
     pub tokens: Option<u32>,
     pub minutes: Option<u32>,
+    /// `None` for every skill that needs none of the operator's secrets.
+    pub skills: Option<Vec<String>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -65,12 +67,13 @@ pub enum Choice {
     Cards(Cards),
     Tokens(Option<u32>),
     Minutes(Option<u32>),
+    Skills(Option<Vec<String>>),
 }
 
 impl Choice {
-    /// It is the owners who pay.
+    /// It is the owners who pay, and whose secrets skills use.
     pub fn is_for_owners(&self) -> bool {
-        matches!(self, Self::Tokens(_) | Self::Minutes(_))
+        matches!(self, Self::Tokens(_) | Self::Minutes(_) | Self::Skills(_))
     }
 }
 
@@ -85,6 +88,7 @@ impl Settings {
             Choice::Cards(cards) => self.cards = cards,
             Choice::Tokens(tokens) => self.tokens = tokens,
             Choice::Minutes(minutes) => self.minutes = minutes,
+            Choice::Skills(skills) => self.skills = skills,
         }
     }
 

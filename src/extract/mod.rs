@@ -34,6 +34,9 @@ use crate::{
     text::{self, one_line, passages, tidy, transcript},
 };
 
+/// The memory of a program that reads one PDF or picture.
+const READER_MB: u64 = 1000;
+
 pub struct Extractor {
     config: Arc<Config>,
     guard: Arc<Guard>,
@@ -52,7 +55,7 @@ enum Place {
     File { kind: file::Kind, path: PathBuf, name: String },
     Album { paths: Vec<PathBuf>, name: String },
     Web(Box<web::Destination>),
-    Text(String),
+    Ready(Box<Document>),
 }
 
 impl Extractor {
@@ -90,10 +93,24 @@ impl Extractor {
                     place: Place::Album { paths: paths.clone(), name: name.clone() },
                 })
             }
-            Source::Text(text) => Ok(Located {
-                keys: vec![format!("text:{}", hex::encode(Sha256::digest(text)))],
-                place: Place::Text(tidy(text)),
-            }),
+            Source::Text(text) => {
+                let words = tidy(text);
+                let post = Document {
+                    title: headline(&words),
+                    origin: Origin::Post,
+                    text: words,
+                    ..Document::default()
+                };
+                Ok(Located { keys: vec![text_key(text)], place: Place::Ready(Box::new(post)) })
+            }
+            Source::Document(document) => {
+                let link = document.url.as_ref().and_then(|url| url.parse().ok());
+                let key = link.map_or_else(
+                    || text_key(&document.text),
+                    |link| text::sites::identify(&link).key,
+                );
+                Ok(Located { keys: vec![key], place: Place::Ready(document.clone()) })
+            }
         }
     }
 
@@ -111,12 +128,7 @@ impl Extractor {
             }
             Place::Album { paths, name } => self.read_pictures(&paths, &name, progress).await?,
             Place::Web(destination) => Box::pin(self.read_web(*destination, library)).await?,
-            Place::Text(text) => Document {
-                title: headline(&text),
-                origin: Origin::Post,
-                text,
-                ..Document::default()
-            },
+            Place::Ready(document) => *document,
         };
         Ok(Document {
             title: one_line(&document.title, 300),
@@ -132,6 +144,10 @@ impl Extractor {
             ..document
         })
     }
+}
+
+fn text_key(text: &str) -> String {
+    format!("text:{}", hex::encode(Sha256::digest(text)))
 }
 
 /// Sites' data can hold anything, at any length.

@@ -9,7 +9,7 @@ use super::{Extractor, pictures::Picture};
 use crate::{
     domain::{Cause, Document, Gap, Origin, Progress},
     install::Program,
-    process::{self, Running},
+    process::{self, Running, Sandbox},
     text::{chinese, tidy},
 };
 
@@ -39,10 +39,11 @@ impl Extractor {
         mut about: Document,
         progress: &Progress,
     ) -> Result<Document> {
-        let python = Program::Pdfium.install(&self.config, progress).await?.join("bin/python");
+        let prefix = Program::Pdfium.install(&self.config, progress).await?;
         let run = async |arguments: &[&str]| {
-            let mut command = process::command(&python);
-            process::confine(&mut command)
+            let mut command = process::command(prefix.join("bin/python"));
+            Sandbox::reading([&prefix, path]).enclose(&mut command, &self.config)?;
+            process::limit(&mut command, super::READER_MB, 0)
                 .args(["-I", "-X", "utf8", "-c", SCRIPT])
                 .arg(path)
                 .args(arguments);

@@ -8,7 +8,7 @@ use super::{Extractor, file};
 use crate::{
     domain::{Cause, Document, Gap, Origin, Progress, Stage},
     install::Program,
-    process::{self, Running},
+    process::{self, Running, Sandbox},
     text::tidy,
 };
 
@@ -35,10 +35,10 @@ impl Extractor {
         name: &str,
         progress: &Progress,
     ) -> Result<Picture> {
-        let mut command = process::command(
-            Program::Ffmpeg.install(&self.config, progress).await?.join("bin/ffmpeg"),
-        );
-        process::confine(&mut command).args([
+        let prefix = Program::Ffmpeg.install(&self.config, progress).await?;
+        let mut command = process::command(prefix.join("bin/ffmpeg"));
+        Sandbox::reading([prefix]).enclose(&mut command, &self.config)?;
+        process::limit(&mut command, super::READER_MB, 0).args([
             "-v",
             "error",
             "-threads",

@@ -11,7 +11,7 @@ use crate::{
     domain::{Cause, Document, Gap, Origin, Progress, Stage},
     inference::SAMPLE_RATE,
     install::Program,
-    process::{self, Running},
+    process::{self, Running, Sandbox},
     text::clock,
 };
 
@@ -193,9 +193,9 @@ impl Extractor {
     }
 
     async fn ffmpeg(&self, program: &str, input: &Path, progress: &Progress) -> Result<Command> {
-        let mut command = process::command(
-            Program::Ffmpeg.install(&self.config, progress).await?.join("bin").join(program),
-        );
+        let prefix = Program::Ffmpeg.install(&self.config, progress).await?;
+        let mut command = process::command(prefix.join("bin").join(program));
+        Sandbox::reading([&prefix, input]).enclose(&mut command, &self.config)?;
         command.args([
             "-v",
             "error",

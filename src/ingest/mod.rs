@@ -115,6 +115,7 @@ impl Ingest {
             Source::File { path, .. } => path.display().to_string(),
             Source::Album { paths, .. } => format!("{paths:?}"),
             Source::Text(text) => text.clone(),
+            Source::Document(document) => document.title.clone(),
         };
         while filing.in_background && self.awaited.try_write().is_err() {
             tokio::time::sleep(Duration::from_millis(200)).await;

@@ -179,11 +179,8 @@ struct Draft {
     category: Option<String>,
 }
 
-/// The first JSON object in the reply that is a summary, whatever is wrapped around it.
 fn parse(reply: &str) -> Option<Summary> {
-    let draft: Draft = reply.match_indices('{').find_map(|(at, _)| {
-        serde_json::Deserializer::from_str(&reply[at..]).into_iter().next()?.ok()
-    })?;
+    let draft: Draft = crate::text::json_within(reply)?;
     let clean = |text: &str, max_chars| one_line(&defuse(&remove_addresses(text)), max_chars);
     let key_point = |point: &Value| {
         let start = point["start"].as_f64().or_else(|| point["start"].as_str()?.parse().ok());

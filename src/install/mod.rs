@@ -2,6 +2,7 @@
 
 mod conda;
 pub mod hub;
+pub mod python;
 
 use std::path::{Path, PathBuf};
 
@@ -31,6 +32,9 @@ pub enum Program {
     OnnxRuntime,
     #[strum(serialize = "pdfium")]
     Pdfium,
+    /// For skills' scripts.
+    #[strum(serialize = "python")]
+    Python,
 }
 
 impl Program {
@@ -42,6 +46,8 @@ impl Program {
             Self::YtDlp => &["yt-dlp >=2026", "deno >=2.3", "python >=3.11", "pip"],
             // The channel's poppler cannot find its own tables for Chinese.
             Self::Pdfium => &["pypdfium2 >=5", "pillow"],
+            // A year behind the newest, which many packages are not yet built for.
+            Self::Python => &["python 3.13.*", "pip"],
             Self::OnnxRuntime => &["onnxruntime-cpp >=1.24 *cpu*"],
         }
     }

@@ -117,8 +117,11 @@ impl Delivery<'_> {
             self.replacing()
         };
         self.channel.send(&self.target(), reply, replacing).await?;
+        // A file cannot take the place of the progress, so the next reply does.
+        let progress_message =
+            self.delivered.progress_message.filter(|_| matches!(reply, Reply::File { .. }));
         self.delivered =
-            Delivered { replies_sent: self.delivered.replies_sent + 1, progress_message: None };
+            Delivered { replies_sent: self.delivered.replies_sent + 1, progress_message };
         self.store.record_delivery(self.turn, self.delivered).await
     }
 }

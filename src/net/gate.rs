@@ -27,6 +27,7 @@ type Body = Either<Incoming, Empty<Bytes>>;
 
 /// Serves one source's fetches, and closes when dropped.
 pub struct Gate {
+    pub address: std::net::SocketAddr,
     url: String,
     refusal: Arc<Mutex<Option<Failure>>>,
     _server: AbortOnDropHandle<()>,
@@ -35,10 +36,11 @@ pub struct Gate {
 impl Gate {
     pub async fn open(guard: Arc<Guard>) -> Result<Self> {
         let listener = TcpListener::bind("127.0.0.1:0").await?;
-        let url = format!("http://{}", listener.local_addr()?);
+        let address = listener.local_addr()?;
+        let url = format!("http://{address}");
         let refusal = Arc::default();
         let server = tokio::spawn(serve(listener, guard, Arc::clone(&refusal)));
-        Ok(Self { url, refusal, _server: AbortOnDropHandle::new(server) })
+        Ok(Self { address, url, refusal, _server: AbortOnDropHandle::new(server) })
     }
 
     pub fn url(&self) -> &str {

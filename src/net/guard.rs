@@ -24,6 +24,7 @@ use tokio::{
 use tokio_socks::tcp::Socks5Stream;
 use url::{Host, Url};
 
+use super::Hosts;
 use crate::{
     config::Allowed,
     domain::{Cause, Failure},
@@ -44,18 +45,28 @@ pub struct Guard {
     allowed: Vec<Allowed>,
     public: HttpAcl,
     proxies: Matcher,
+    /// For a skill's script, which may reach no others.
+    only: Option<Hosts>,
 }
 
 impl Guard {
     /// Uses the operator's proxy, from `HTTPS_PROXY` and its kin.
     pub fn new(allowed: Vec<Allowed>) -> Self {
         let public = HttpAcl::builder().ip_acl_default(true).build();
-        Self { allowed, public, proxies: Matcher::from_env() }
+        Self { allowed, public, proxies: Matcher::from_env(), only: None }
+    }
+
+    pub fn only(self, hosts: Hosts) -> Self {
+        Self { only: Some(hosts), ..self }
     }
 
     /// Connects to the very addresses that were checked, so a second DNS answer cannot differ.
     pub async fn connect(&self, target: &Url) -> Result<Connection, Failure> {
         let (host, port) = endpoint_of(target)?;
+        // Before the name is looked up, which could itself carry data out.
+        if self.only.as_ref().is_some_and(|only| !only.has(&host.to_string(), port)) {
+            return Err(Cause::Script.with(format!("{host}:{port} is not among its hosts")));
+        }
         let connect = async {
             let proxy =
                 self.proxies.intercept(&target[..url::Position::BeforePath].parse::<Uri>()?);

@@ -4,6 +4,7 @@ mod cookies;
 mod fetch;
 mod gate;
 mod guard;
+mod hosts;
 mod pace;
 
 use std::{sync::OnceLock, time::Duration};
@@ -13,6 +14,7 @@ pub use cookies::Cookies;
 pub use fetch::{Fetcher, Hop, read_body, save_body};
 pub use gate::Gate;
 pub use guard::Guard;
+pub use hosts::Hosts;
 pub use pace::Pace;
 use rustls_platform_verifier::ConfigVerifierExt;
 

@@ -55,6 +55,12 @@ pub fn choice(choice: &Choice, language: Language) -> String {
         Choice::Zone(zone) => ("zone", zone.map(|zone| zone.to_string())),
         Choice::Saving(saving) => ("saving", Some(saving.to_string())),
         Choice::Cards(cards) => ("cards", Some(cards.to_string())),
+        Choice::Skills(names) => (
+            "skills",
+            names
+                .as_ref()
+                .map(|names| if names.is_empty() { "none".into() } else { names.join(", ") }),
+        ),
         Choice::Tokens(tokens) => ("tokens", tokens.map(|tokens| tokens.to_string())),
         Choice::Minutes(minutes) => ("minutes", minutes.map(|minutes| minutes.to_string())),
     };

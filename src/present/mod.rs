@@ -12,7 +12,7 @@ pub use collection::{collected, offer, question as collection_question};
 pub use digest::{digest, tags};
 pub use library::{choice, schedule, settings, spent, status, usage};
 pub use linking::{confirm_link, with_command};
-pub use transcript::{for_reading, text_file};
+pub use transcript::{Format, file, for_reading, text_file};
 
 use crate::{
     domain::{

@@ -5,17 +5,40 @@ use crate::{
     text::{clock, one_line, passages},
 };
 
+#[derive(Clone, Copy, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    Markdown,
+    Json,
+    Text,
+}
+
+/// In the format that keeps what it has.
 pub fn text_file(document: &Document) -> Reply {
+    file(document, if document.markdown.is_some() { Format::Markdown } else { Format::Text })
+}
+
+pub fn file(document: &Document, format: Format) -> Reply {
     let heading = [Some(&document.title), document.author.as_ref(), document.url.as_ref()];
     let heading: Vec<&str> = heading.into_iter().flatten().map(String::as_str).collect();
     let name =
         one_line(&document.title.replace(|c: char| !c.is_alphanumeric(), " "), 60).replace('…', "");
     let name = if name.is_empty() { "text" } else { &name };
-    let (extension, gap) = if document.markdown.is_some() { ("md", "\n\n") } else { ("txt", "\n") };
-    Reply::File {
-        name: format!("{name}.{extension}"),
-        contents: format!("{}\n\n{}\n", heading.join(gap), for_reading(document)),
-    }
+    let (extension, contents) = match format {
+        Format::Markdown => {
+            ("md", format!("# {}\n\n{}\n", heading.join("\n\n"), for_reading(document)))
+        }
+        Format::Json => ("json", format!("{:#}\n", serde_json::json!(document))),
+        Format::Text => (
+            "txt",
+            format!(
+                "{}\n\n{}\n",
+                heading.join("\n"),
+                for_reading(&Document { markdown: None, ..document.clone() })
+            ),
+        ),
+    };
+    Reply::File { name: format!("{name}.{extension}"), contents }
 }
 
 /// An article with its structure, or a transcript under its chapters.

@@ -7,50 +7,23 @@ use gray_matter::{Matter, engine::YAML};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::wiring::Wiring;
 use crate::text::{self, one_line};
 
 const MAX_DESCRIPTION_CHARS: usize = 1024;
 
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Debug, Default, PartialEq, Serialize)]
 pub struct Header {
     pub name: String,
     pub description: String,
     pub version: Option<String>,
     #[serde(skip)]
     pub wiring: Wiring,
-}
-
-/// What Krawl adds to the Agent Skills format, under the key `krawl`.
-#[derive(Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Wiring {
-    pub tools: Vec<String>,
-    pub triggers: Vec<Trigger>,
-}
-
-#[derive(Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Trigger {
-    pub when: Signal,
-    pub run: Option<Run>,
-}
-
-/// A tool to call before the model is asked, and the argument that takes the link or question.
-#[derive(Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Run {
-    pub tool: String,
-    pub argument: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Signal {
-    /// A link or file arrived, to be kept.
-    Link,
-    /// A link or file arrived with words that ask for something else.
-    LinkWithInstruction,
-    Question,
+    /// The systems that it is for. None means any.
+    #[serde(skip)]
+    pub systems: Vec<String>,
+    #[serde(skip)]
+    pub is_manual: bool,
 }
 
 impl Header {
@@ -67,17 +40,35 @@ impl Header {
         let version = [&fields["metadata"]["version"], &fields["version"]]
             .into_iter()
             .find(|version| !version.is_null());
+        let mut wiring: Wiring =
+            Option::deserialize(&fields["krawl"]).context("under `krawl`")?.unwrap_or_default();
+        wiring.check()?;
+        // Other agents keep a skill's needs under their own names.
+        let foreign = |path: &str| -> Vec<String> {
+            let sections = fields["metadata"]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter_map(|(_, section)| section.pointer(path)?.as_array());
+            sections.flatten().filter_map(|name| Some(name.as_str()?.to_owned())).collect()
+        };
+        wiring.needs.programs.extend(foreign("/requires/bins"));
+        wiring.needs.secrets.extend(foreign("/requires/env"));
+        wiring.group = wiring.group.or(fields["metadata"]["category"].as_str().map(str::to_owned));
         Ok(Self {
-            name: one_line(fields["name"].as_str().unwrap_or(folder), 64),
+            systems: foreign("/os"),
+            is_manual: fields["disable-model-invocation"] == true,
+            name: one_line(
+                fields["name"].as_str().filter(|name| !name.trim().is_empty()).unwrap_or(folder),
+                64,
+            ),
             description: one_line(
                 description.context("it has no description")?,
                 MAX_DESCRIPTION_CHARS,
             ),
             version: version
                 .map(|version| version.as_str().map_or_else(|| version.to_string(), str::to_owned)),
-            wiring: Option::deserialize(&fields["krawl"])
-                .context("under `krawl`")?
-                .unwrap_or_default(),
+            wiring,
         })
     }
 }
@@ -126,7 +117,7 @@ mod tests {
         let (name, description) = ("folder".into(), "Use when: asked".into());
         assert_eq!(
             header,
-            Header { name, description, version: Some("2".into()), wiring: Wiring::default() }
+            Header { name, description, version: Some("2".into()), ..Header::default() }
         );
         assert_eq!(file, b"The body");
     }

@@ -7,37 +7,43 @@ use std::{
 };
 
 use anyhow::Result;
-use async_trait::async_trait;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Signal, Skills};
+use super::{
+    Loaded, Menu, Signal, Skills,
+    files::{ReadSkillFile, RunScript},
+    finding::{FindSkills, LoadSkill},
+};
 use crate::{
     agent::{self, Kit, Outcome, Tool, Turn},
-    domain::Cause,
+    domain::{Cause, View},
 };
 
 const PREAMBLE: &str = include_str!("system_prompt.md");
 
 pub struct Loadout {
-    skills: Arc<Skills>,
-    /// Every built-in tool. Only those that a loaded skill names are offered.
-    built_in: Vec<Arc<dyn Tool>>,
-    /// Instructions by skill, in an order that keeps the prompt the same for the cache.
-    loaded: Mutex<BTreeMap<String, String>>,
+    pub(super) skills: Arc<Skills>,
+    /// The skills that this library may use, and this machine can.
+    pub menu: Menu,
+    /// In an order that keeps the prompt the same for the cache.
+    loaded: Mutex<BTreeMap<String, Arc<Loaded>>>,
 }
 
 impl Loadout {
     /// Skills that have gone since the conversation loaded them are left out.
-    pub fn new(
-        skills: Arc<Skills>,
-        built_in: Vec<Arc<dyn Tool>>,
-        already_loaded: &[String],
-    ) -> Arc<Self> {
-        let instructions =
-            |name: &String| Some((name.clone(), skills.0.get(name)?.instructions().ok()?));
-        let loaded = Mutex::new(already_loaded.iter().filter_map(instructions).collect());
-        Arc::new(Self { skills, built_in, loaded })
+    pub fn new(skills: &Arc<Skills>, view: &View, already_loaded: &[String]) -> Arc<Self> {
+        let usable = skills.catalogue().skills.into_values();
+        let usable = usable.filter(|skill| {
+            skill.is_allowed(view.library, &view.settings)
+                && skill.obstacle(&skills.config).is_none()
+        });
+        let loadout = Self::with_menu(skills, Menu(usable.collect()));
+        already_loaded.iter().for_each(|name| drop(loadout.load(name)));
+        loadout
+    }
+
+    pub fn with_menu(skills: &Arc<Skills>, menu: Menu) -> Arc<Self> {
+        Arc::new(Self { skills: Arc::clone(skills), menu, loaded: Mutex::default() })
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -52,22 +58,16 @@ impl Loadout {
         turn: &Turn,
     ) -> Result<Vec<Outcome>> {
         let mut outcomes = Vec::new();
-        for skill in self.skills.0.values() {
-            for trigger in &skill.header.wiring.triggers {
-                if trigger.when != signal {
-                    continue;
-                }
-                self.load(&skill.header.name)?;
+        for skill in &self.menu.0 {
+            for trigger in
+                skill.header.wiring.triggers.iter().filter(|trigger| trigger.when == signal)
+            {
+                let tools = self.load(&skill.header.name)?.tools();
                 let Some(run) = &trigger.run else { continue };
                 for value in values {
                     outcomes.push(
-                        agent::invoke(
-                            &self.kit(turn).tools,
-                            &run.tool,
-                            json!({ &run.argument: value }),
-                            turn,
-                        )
-                        .await,
+                        agent::invoke(&tools, &run.tool, json!({ &run.argument: value }), turn)
+                            .await,
                     );
                 }
             }
@@ -75,66 +75,47 @@ impl Loadout {
         Ok(outcomes)
     }
 
-    pub fn kit(self: &Arc<Self>, turn: &Turn) -> Kit {
+    pub fn kit(self: &Arc<Self>, view: &View) -> Kit {
         let loaded = self.loaded();
-        let today = turn.view.settings.today().format("%A, %Y-%m-%d");
-        let mut system = format!("{PREAMBLE}- Today is {today}.\n\n# Skills\n\n");
-        for header in self.skills.headers() {
-            let _ = writeln!(system, "- {}: {}", header.name, header.description);
-        }
-        for (name, instructions) in loaded.iter() {
-            let _ = write!(system, "\n# Loaded skill: {name}\n\n{instructions}\n");
-        }
-        let is_offered = |tool: &&Arc<dyn Tool>| {
-            let mut headers =
-                self.skills.headers().filter(|header| loaded.contains_key(&header.name));
-            headers.any(|header| header.wiring.tools.iter().any(|name| name == tool.name()))
-        };
+        let today = view.settings.today().format("%A, %Y-%m-%d");
+        let mut system =
+            format!("{PREAMBLE}- Today is {today}.\n\n# Skills\n\n{}", self.menu.text());
         let mut tools: Vec<Arc<dyn Tool>> = vec![Arc::new(LoadSkill(Arc::clone(self)))];
-        tools.extend(self.built_in.iter().filter(is_offered).cloned());
+        if self.menu.is_long() {
+            tools.push(Arc::new(FindSkills(Arc::clone(self))));
+        }
+        for (name, skill) in loaded.iter() {
+            let _ = write!(system, "\n# Loaded skill: {name}\n\n{}\n", skill.instructions);
+            if !skill.files.is_empty() {
+                let _ = writeln!(system, "\nIts files: {}", skill.files.join(", "));
+            }
+            let mut offered = skill.tools();
+            offered.extend(
+                (!skill.files.is_empty()).then(|| Arc::new(ReadSkillFile(Arc::clone(self))) as _),
+            );
+            offered.extend(
+                skill.has_loose_scripts().then(|| Arc::new(RunScript(Arc::clone(self))) as _),
+            );
+            for tool in offered {
+                tools.extend(tools.iter().all(|known| known.name() != tool.name()).then_some(tool));
+            }
+        }
         Kit { system, tools }
     }
 
-    fn load(&self, name: &str) -> Result<()> {
-        let skill = self.skills.0.get(name).ok_or_else(|| {
+    pub fn load(&self, name: &str) -> Result<Arc<Loaded>> {
+        if let Some(loaded) = self.loaded().get(name) {
+            return Ok(Arc::clone(loaded));
+        }
+        let skill = self.menu.get(name).ok_or_else(|| {
             Cause::InvalidArguments.with(format!("there is no skill named {name}"))
         })?;
-        if !self.loaded().contains_key(name) {
-            let instructions = skill.instructions()?;
-            self.loaded().insert(name.to_owned(), instructions);
-        }
-        Ok(())
+        let loaded = Arc::new(Loaded::new(&self.skills, skill)?);
+        self.loaded().insert(name.to_owned(), Arc::clone(&loaded));
+        Ok(loaded)
     }
 
-    fn loaded(&self) -> MutexGuard<'_, BTreeMap<String, String>> {
+    fn loaded(&self) -> MutexGuard<'_, BTreeMap<String, Arc<Loaded>>> {
         self.loaded.lock().expect("not poisoned")
-    }
-}
-
-struct LoadSkill(Arc<Loadout>);
-
-#[async_trait]
-impl Tool for LoadSkill {
-    fn name(&self) -> &str {
-        "load_skill"
-    }
-
-    fn description(&self) -> &str {
-        "Load a skill from the list, to get its instructions and tools."
-    }
-
-    fn parameters(&self) -> Value {
-        let names: Vec<&String> = self.0.skills.0.keys().collect();
-        json!({"type": "object", "properties": {"skill_name": {"type": "string", "enum": names}}, "required": ["skill_name"]})
-    }
-
-    async fn call(&self, arguments: Value, _: &Turn) -> Result<Value> {
-        #[derive(Deserialize)]
-        struct Arguments {
-            skill_name: String,
-        }
-        let Arguments { skill_name } = agent::arguments(arguments)?;
-        self.0.load(&skill_name)?;
-        Ok(json!({"loaded": skill_name}))
     }
 }

@@ -1,108 +1,54 @@
 //! Finds skills, and knows each by its front matter alone until it is needed.
 
+pub mod advice;
+mod cache;
+mod catalogue;
+mod declared;
+mod files;
+mod finding;
 mod header;
+mod loaded;
 mod loadout;
+mod manage;
+mod menu;
+mod rehearsal;
+mod script;
+mod skill;
+mod versions;
+mod wiring;
 
-use std::{
-    collections::BTreeMap,
-    fs::File,
-    io::{BufReader, Cursor},
-    path::{Path, PathBuf},
-};
+use std::sync::Arc;
 
-use anyhow::{Context, Result};
-pub use header::{Header, Signal};
-use include_dir::{Dir, include_dir};
+pub use catalogue::Catalogue;
+pub use header::Header;
+use loaded::Loaded;
 pub use loadout::Loadout;
+pub use manage::Manager;
+use menu::Menu;
+pub use skill::Skill;
+pub use wiring::{Sample, Signal};
 
-use crate::domain::{Cause, Failure};
+use crate::{agent::Tool, config::Config, store::Store};
 
-static BUNDLED: Dir = include_dir!("$CARGO_MANIFEST_DIR/skills");
-const FILE_NAMES: [&str; 2] = ["SKILL.md", "skill.md"];
+/// The tools that are about skills themselves.
+const OWN_TOOLS: [&str; 4] = ["load_skill", "find_skills", "read_skill_file", "run_script"];
 
-pub struct Skill {
-    pub header: Header,
-    file: SkillFile,
+pub struct Skills {
+    config: Arc<Config>,
+    /// Only those that a loaded skill names are offered.
+    built_in: Vec<Arc<dyn Tool>>,
+    /// Where calls are recorded. With none, they do not count as use.
+    log: Option<Store>,
+    watcher: catalogue::Watcher,
+    cache: cache::Cache,
 }
-
-enum SkillFile {
-    Bundled(&'static [u8]),
-    OnDisk(PathBuf),
-}
-
-impl SkillFile {
-    fn open(&self) -> Result<Box<dyn std::io::BufRead>> {
-        Ok(match self {
-            Self::Bundled(contents) => Box::new(Cursor::new(*contents)),
-            Self::OnDisk(path) => Box::new(BufReader::new(File::open(path)?)),
-        })
-    }
-}
-
-impl Skill {
-    fn read(file: SkillFile, folder: &Path) -> Result<Self> {
-        let folder = folder.file_name().unwrap_or_default().to_string_lossy();
-        Ok(Self { header: Header::read(&mut file.open()?, &folder)?, file })
-    }
-
-    fn instructions(&self) -> Result<String> {
-        header::body(&mut self.file.open()?)
-            .with_context(|| format!("cannot read the skill {}", self.header.name))
-    }
-}
-
-/// Every skill, by name.
-pub struct Skills(BTreeMap<String, Skill>);
 
 impl Skills {
-    /// The bundled skills and those in `folder`, which win. A broken one is a warning.
-    pub fn discover(folder: Option<&Path>) -> Result<Self, Failure> {
-        let bundled = BUNDLED.dirs().filter_map(|skill| {
-            let file = skill.get_file(skill.path().join(FILE_NAMES[0]))?;
-            Some((SkillFile::Bundled(file.contents()), file.path().to_owned()))
-        });
-        let own = folder.map(skill_files).transpose()?.unwrap_or_default();
-        let mut skills = BTreeMap::new();
-        for (file, path) in
-            bundled.chain(own.into_iter().map(|path| (SkillFile::OnDisk(path.clone()), path)))
-        {
-            match Skill::read(file, path.parent().unwrap_or(&path)) {
-                Ok(skill) => {
-                    if let Some(Skill { header, file: SkillFile::OnDisk(other) }) =
-                        skills.insert(skill.header.name.clone(), skill)
-                    {
-                        tracing::warn!(
-                            "skipping {}: {} is also named {}",
-                            other.display(),
-                            path.display(),
-                            header.name
-                        );
-                    }
-                }
-                Err(error) => tracing::warn!("skipping {}: {error:#}", path.display()),
-            }
-        }
-        Ok(Self(skills))
+    pub fn new(config: Arc<Config>, built_in: Vec<Arc<dyn Tool>>, log: Option<Store>) -> Self {
+        Self { config, built_in, log, watcher: Default::default(), cache: Default::default() }
     }
 
-    pub fn headers(&self) -> impl Iterator<Item = &Header> {
-        self.0.values().map(|skill| &skill.header)
+    pub fn catalogue(&self) -> Catalogue {
+        self.watcher.catalogue(&self.config.skills_dir())
     }
-}
-
-fn skill_files(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
-    let entries = std::fs::read_dir(folder).map_err(|error| {
-        Cause::Settings.with(format!(
-            "cannot read {} (KRAWL_SKILLS_DIR): {}",
-            folder.display(),
-            error.kind()
-        ))
-    })?;
-    let mut files: Vec<PathBuf> = (entries.flatten())
-        .filter_map(|entry| {
-            FILE_NAMES.iter().map(|name| entry.path().join(name)).find(|file| file.is_file())
-        })
-        .collect();
-    files.sort();
-    Ok(files)
 }

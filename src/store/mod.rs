@@ -1,6 +1,7 @@
 //! All SQL. Postgres holds the truth, and every query on items takes the asker's `View`.
 
 mod accounts;
+mod calls;
 mod codes;
 mod collections;
 mod conversations;
@@ -22,6 +23,7 @@ use std::{str::FromStr, time::Duration};
 
 pub use accounts::Party;
 use anyhow::Result;
+pub use calls::{SkillCall, SkillFigures};
 pub use codes::Code;
 pub use conversations::{Exchange, Mention};
 use futures::{FutureExt, TryFutureExt};

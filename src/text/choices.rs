@@ -50,6 +50,14 @@ pub fn setting(words: &str) -> Option<Choice> {
         ("saving" | "保存", "asked" | "按需") => Choice::Saving(Saving::Asked),
         ("cards" | "卡片", "compact" | "简洁") => Choice::Cards(Cards::Compact),
         ("cards" | "卡片", "reaction" | "表情") => Choice::Cards(Cards::Reaction),
+        ("skills" | "技能", _) if is_unset && word != "none" => Choice::Skills(None),
+        ("skills" | "技能", _) => Choice::Skills(Some(
+            value
+                .split([',', '、', ' '])
+                .filter(|name| !matches!(*name, "" | "none"))
+                .map(String::from)
+                .collect(),
+        )),
         ("tokens", _) => Choice::Tokens(if is_unset { None } else { Some(amount()?) }),
         ("minutes" | "分钟", _) => Choice::Minutes(if is_unset { None } else { Some(amount()?) }),
         _ => return None,

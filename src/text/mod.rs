@@ -60,6 +60,13 @@ pub fn one_line(text: &str, max_chars: usize) -> String {
     format!("{}…", kept.trim_end())
 }
 
+/// The first JSON object of this shape in a model's reply, whatever is wrapped around it.
+pub fn json_within<T: serde::de::DeserializeOwned>(reply: &str) -> Option<T> {
+    reply.match_indices('{').find_map(|(at, _)| {
+        serde_json::Deserializer::from_str(&reply[at..]).into_iter().next()?.ok()
+    })
+}
+
 /// `1:05` or `2:01:05`.
 pub fn clock(seconds: f64) -> String {
     let seconds = seconds as u64;

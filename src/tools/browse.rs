@@ -6,10 +6,10 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::evidence::{Reader, with_filters, without_blanks};
+use super::evidence::{Reader, with_filters};
 use crate::{
     agent::{self, Tool, Turn},
-    domain::{Filter, Hit, ItemId},
+    domain::{BuiltIn, Filter, Hit, ItemId},
     search::overview,
 };
 
@@ -22,7 +22,7 @@ pub struct ListItems(pub Reader);
 #[async_trait]
 impl Tool for ListItems {
     fn name(&self) -> &str {
-        "list_items"
+        BuiltIn::ListItems.into()
     }
 
     fn description(&self) -> &str {
@@ -44,9 +44,9 @@ impl Tool for ListItems {
             #[serde(flatten)]
             filter: Filter,
         }
-        let Arguments { about, limit, filter } = agent::arguments(without_blanks(arguments))?;
+        let Arguments { about, limit, filter } = agent::arguments(arguments)?;
         let Reader { search, store, .. } = &self.0;
-        let limit = limit.unwrap_or(USUAL_ITEMS).clamp(1, MAX_ITEMS);
+        let limit = limit.unwrap_or(USUAL_ITEMS);
         // One more, to tell whether there are more.
         let found =
             search.survey(&turn.view, &about.unwrap_or_default(), &filter, limit + 1).await?;
@@ -72,7 +72,7 @@ pub struct ReadItem(pub Reader);
 #[async_trait]
 impl Tool for ReadItem {
     fn name(&self) -> &str {
-        "read_item"
+        BuiltIn::ReadItem.into()
     }
 
     fn description(&self) -> &str {
@@ -83,7 +83,8 @@ impl Tool for ReadItem {
         let number = json!({"type": "integer", "minimum": 0});
         json!({
             "type": "object",
-            "properties": {"item_id": {"type": "integer"}, "from_second": number, "to_second": number, "from_position": number},
+            "properties": {"item_id": {"type": "integer"}, "from_second": number, "to_second": number, "from_position": number,
+                "limit": {"type": "integer", "minimum": 1, "maximum": READ_PASSAGES}},
             "required": ["item_id"],
         })
     }
@@ -95,8 +96,9 @@ impl Tool for ReadItem {
             from_second: Option<f64>,
             to_second: Option<f64>,
             from_position: Option<i32>,
+            limit: Option<usize>,
         }
-        let Arguments { item_id, from_second, to_second, from_position } =
+        let Arguments { item_id, from_second, to_second, from_position, limit } =
             agent::arguments(arguments)?;
         let store = &self.0.store;
         let item = store.item(&turn.view, item_id).await?;
@@ -106,7 +108,8 @@ impl Tool for ReadItem {
         passages.retain(|hit| {
             hit.passage.start().zip(to_second).is_none_or(|(start, end)| start <= end)
         });
-        let shown = self.0.show(&passages[..READ_PASSAGES.min(passages.len())], turn);
+        let shown =
+            self.0.show(&passages[..limit.unwrap_or(READ_PASSAGES).min(passages.len())], turn);
         let next = passages.get(shown.len()).map(|hit| hit.passage.position);
         Ok(json!({"passages": shown, "next_position": next, "seconds": item.duration}))
     }

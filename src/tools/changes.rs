@@ -8,10 +8,9 @@ use async_trait::async_trait;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use super::evidence::without_blanks;
 use crate::{
     agent::{self, Tool, Turn},
-    domain::{Cause, ItemId, Point},
+    domain::{BuiltIn, Cause, ItemId, Point},
     ingest::{Edit, Ingest},
     present,
     store::Store,
@@ -25,7 +24,7 @@ fn permitted<T: DeserializeOwned>(arguments: Value, turn: &Turn) -> Result<T> {
                 .with("the person did not ask to change anything; /help has the commands that do")
         );
     }
-    Ok(agent::arguments(without_blanks(arguments))?)
+    Ok(agent::arguments(arguments)?)
 }
 
 /// What the model writes into the library is shown later, so it may hold no address either.
@@ -38,7 +37,7 @@ pub struct EditItem(pub Arc<Ingest>);
 #[async_trait]
 impl Tool for EditItem {
     fn name(&self) -> &str {
-        "edit_item"
+        BuiltIn::EditItem.into()
     }
 
     fn description(&self) -> &str {
@@ -96,7 +95,7 @@ pub struct DeleteItem(pub Store);
 #[async_trait]
 impl Tool for DeleteItem {
     fn name(&self) -> &str {
-        "delete_item"
+        BuiltIn::DeleteItem.into()
     }
 
     fn description(&self) -> &str {
@@ -125,7 +124,7 @@ pub struct CorrectName(pub Arc<Ingest>);
 #[async_trait]
 impl Tool for CorrectName {
     fn name(&self) -> &str {
-        "correct_name"
+        BuiltIn::CorrectName.into()
     }
 
     fn description(&self) -> &str {

@@ -97,11 +97,3 @@ pub fn with_filters(mut properties: Value) -> Value {
     properties["saved_by"] = text("A person's name.");
     json!({"type": "object", "properties": properties})
 }
-
-/// Models fill in the arguments that they do not need, with nothing.
-pub fn without_blanks(mut arguments: Value) -> Value {
-    if let Some(fields) = arguments.as_object_mut() {
-        fields.retain(|_, value| *value != "" && *value != json!([]));
-    }
-    arguments
-}

@@ -9,29 +9,21 @@ use serde_json::{Value, json};
 
 use crate::{
     agent::{self, Tool, Turn},
-    domain::{Cards, Cause, Collection, Failure, Language, Source},
+    domain::{BuiltIn, Cards, Collection, Failure, Language, Source},
     ingest::{Filing, Ingest},
     present,
     store::Store,
-    text::{links, one_line, sites},
+    text::one_line,
 };
 
 #[derive(Deserialize)]
 struct Arguments {
     url: String,
     category: Option<String>,
+    outline: Option<bool>,
 }
 
-/// The source that the person sent under this address. The model's own spelling is never
-/// fetched, so it cannot add data to a link or be talked into another.
-fn sent_source<'a>(turn: &'a Turn, address: &str) -> Result<&'a Source, Failure> {
-    let key = links::find(address).first().map(|url| sites::identify(url).key);
-    let is_same_page = |source: &&Source| matches!(source, Source::Link(url) if Some(sites::identify(url).key) == key);
-    (turn.sources.iter().find(|source| source.address() == address))
-        .or_else(|| turn.sources.iter().find(is_same_page))
-        .ok_or_else(|| Cause::InvalidArguments.with("url must be an address that the person sent"))
-}
-
+#[derive(Clone)]
 pub struct SaveLink {
     pub ingest: Arc<Ingest>,
     pub store: Store,
@@ -42,7 +34,7 @@ pub struct SaveLink {
 #[async_trait]
 impl Tool for SaveLink {
     fn name(&self) -> &str {
-        "save_link_knowledge"
+        BuiltIn::SaveLinkKnowledge.into()
     }
 
     fn description(&self) -> &str {
@@ -61,8 +53,19 @@ impl Tool for SaveLink {
     }
 
     async fn call(&self, arguments: Value, turn: &Turn) -> Result<Value> {
-        let Arguments { url, category } = agent::arguments(arguments)?;
-        let source = sent_source(turn, &url)?;
+        let Arguments { url, category, .. } = agent::arguments(arguments)?;
+        self.save(&turn.sent(&url)?, category, turn).await
+    }
+}
+
+impl SaveLink {
+    pub async fn save(
+        &self,
+        source: &Source,
+        category: Option<String>,
+        turn: &Turn,
+    ) -> Result<Value> {
+        turn.no_saving.clone().map_or(Ok(()), Err)?;
         let category = category
             .map(|category| one_line(&category, 40))
             .filter(|category| !category.is_empty());
@@ -109,15 +112,12 @@ impl Tool for SaveLink {
     }
 }
 
-pub struct ReadLink {
-    pub ingest: Arc<Ingest>,
-    pub max_bytes: usize,
-}
+pub struct ReadLink(pub Arc<Ingest>);
 
 #[async_trait]
 impl Tool for ReadLink {
     fn name(&self) -> &str {
-        "read_link"
+        BuiltIn::ReadLink.into()
     }
 
     fn description(&self) -> &str {
@@ -125,21 +125,18 @@ impl Tool for ReadLink {
     }
 
     fn parameters(&self) -> Value {
-        json!({"type": "object", "properties": {"url": {"type": "string"}}, "required": ["url"]})
+        json!({"type": "object", "properties": {"url": {"type": "string"}, "outline": {"type": "boolean", "default": true}}, "required": ["url"]})
     }
 
     async fn call(&self, arguments: Value, turn: &Turn) -> Result<Value> {
-        let Arguments { url, .. } = agent::arguments(arguments)?;
-        let document = self
-            .ingest
-            .read(sent_source(turn, &url)?, turn.view.library, &turn.outbox.progress())
-            .await?;
-        if document.text.len() <= self.max_bytes {
-            return Ok(json!({"title": document.title, "text": document.text}));
+        let Arguments { url, outline, .. } = agent::arguments(arguments)?;
+        let document =
+            self.0.read(&turn.sent(&url)?, turn.view.library, &turn.outbox.progress()).await?;
+        let mut result = json!({});
+        if outline == Some(true) && document.text.len() > turn.result_bytes {
+            result["outline"] = json!(self.0.outline(&document, &turn.outbox.meter).await?);
         }
-        let opening = &document.text[..document.text.floor_char_boundary(self.max_bytes / 2)];
-        Ok(
-            json!({"title": document.title, "opening": opening, "outline": self.ingest.outline(&document, &turn.outbox.meter).await?}),
-        )
+        result["document"] = turn.keep(document);
+        Ok(result)
     }
 }

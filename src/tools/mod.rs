@@ -2,33 +2,46 @@
 
 mod browse;
 mod changes;
+mod documents;
 mod evidence;
 mod links;
+mod scan;
 mod search;
 
 use std::sync::Arc;
 
 use evidence::Reader;
 
-use crate::{agent::Tool, config::Config, ingest::Ingest, search::Search, store::Store};
+use crate::{
+    agent::Tool, config::Config, ingest::Ingest, llm::Model, search::Search, store::Store,
+};
 
-/// `context_tokens` is the model's, and bounds the text that a tool hands it.
+/// The most text that one result may give the model.
+pub fn result_bytes(model: Option<&Model>) -> usize {
+    model.map_or(usize::MAX, |model| model.context_tokens).min(24_000)
+}
+
 pub fn built_in(
     config: &Config,
     ingest: &Arc<Ingest>,
     search: &Arc<Search>,
     store: &Store,
-    context_tokens: usize,
+    model: Option<&Arc<Model>>,
 ) -> Vec<Arc<dyn Tool>> {
-    let max_bytes = context_tokens.min(24_000);
+    let max_bytes = result_bytes(model.map(Arc::as_ref));
     let reader = Reader { search: Arc::clone(search), store: store.clone(), max_bytes };
+    let saver = links::SaveLink {
+        ingest: Arc::clone(ingest),
+        store: store.clone(),
+        language: config.language,
+    };
     vec![
-        Arc::new(links::SaveLink {
-            ingest: Arc::clone(ingest),
-            store: store.clone(),
-            language: config.language,
-        }),
-        Arc::new(links::ReadLink { ingest: Arc::clone(ingest), max_bytes }),
+        Arc::new(documents::SaveDocument(saver.clone())),
+        Arc::new(saver),
+        Arc::new(documents::ReadDocument),
+        Arc::new(documents::SendDocument),
+        Arc::new(links::ReadLink(Arc::clone(ingest))),
+        Arc::new(scan::ScanItem { reader: reader.clone(), model: model.cloned() }),
         Arc::new(search::SearchKnowledge(reader.clone())),
         Arc::new(browse::ListItems(reader.clone())),
         Arc::new(browse::ReadItem(reader)),

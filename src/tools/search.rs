@@ -5,10 +5,10 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::evidence::{Reader, with_filters, without_blanks};
+use super::evidence::{Reader, with_filters};
 use crate::{
     agent::{self, Focus, Tool, Turn},
-    domain::{Cause, Filter, Hit, ItemId, View},
+    domain::{BuiltIn, Cause, Filter, Hit, ItemId, View},
     search::overview,
     text::follow_up,
 };
@@ -31,7 +31,7 @@ struct Arguments {
 #[async_trait]
 impl Tool for SearchKnowledge {
     fn name(&self) -> &str {
-        "search_knowledge"
+        BuiltIn::SearchKnowledge.into()
     }
 
     fn description(&self) -> &str {
@@ -47,15 +47,14 @@ impl Tool for SearchKnowledge {
     }
 
     async fn call(&self, arguments: Value, turn: &Turn) -> Result<Value> {
-        let Arguments { query, queries, top_k, filter } =
-            agent::arguments(without_blanks(arguments))?;
+        let Arguments { query, queries, top_k, filter } = agent::arguments(arguments)?;
         let queries: Vec<String> = query.into_iter().chain(queries.into_iter().flatten()).collect();
         if !(1..=MAX_QUERIES).contains(&queries.len()) {
             bail!(
                 Cause::InvalidArguments.with(format!("give query, or up to {MAX_QUERIES} queries"))
             );
         }
-        let count = top_k.unwrap_or(USUAL_TOP_K).clamp(1, MAX_TOP_K);
+        let count = top_k.unwrap_or(USUAL_TOP_K);
         let focus = turn.findings().focus.take().filter(|_| filter.is_empty()).unwrap_or_default();
 
         let mut hits: Vec<Hit> = Vec::new();

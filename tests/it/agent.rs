@@ -51,7 +51,7 @@ async fn a_request_that_no_trigger_matches_loads_its_skill() {
             loaded.has("Answer from the passages")
                 && loaded.last_message().contains("<tool_result>\nload_skill")
         );
-        assert!(searched.has("twice a day") && searched.has("invalid type"));
+        assert!(searched.has("twice a day") && searched.has("is not of type"));
         assert!(
             thanks.tools() == loaded.tools()
                 && thanks.has("Dig up my baking notes")
@@ -173,7 +173,15 @@ async fn an_operators_skill_is_listed_and_loaded_and_a_broken_one_is_a_warning()
     let listed = krawl.run(&["skills", "list", "--json"]).await;
     assert_eq!(
         listed.rows().iter().map(|skill| skill["name"].clone()).collect::<Vec<_>>(),
-        ["haiku", "knowledge_query", "library_tidy", "link_ingest"]
+        [
+            "content_brief",
+            "extract_web_page",
+            "generate_meeting_notes",
+            "haiku",
+            "knowledge_query",
+            "library_tidy",
+            "link_ingest"
+        ]
     );
     assert!(listed.stderr.contains("broken/SKILL.md: it has no front matter"));
 

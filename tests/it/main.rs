@@ -18,8 +18,12 @@ mod platforms;
 mod recorded;
 mod recovery;
 mod retrieval;
+#[cfg(target_os = "linux")]
+mod sandbox;
 mod servers;
 mod shared;
+mod shipped_skills;
+mod skills;
 mod summaries;
 mod support;
 mod telegram;

@@ -89,7 +89,7 @@ async fn published_skills_are_listed_or_warned_about() {
         .run(&["skills", "list", "--json"])
         .await;
     let folders = files_in("samples/skills").iter().filter(|path| !path.ends_with(".md")).count();
-    assert_eq!(output.rows().len() - 3 + output.stderr.lines().count(), folders);
+    assert_eq!(output.rows().len() - 6 + output.stderr.lines().count(), folders);
     assert!(output.stderr.lines().count() <= 4, "{}", output.stderr);
 }
 

@@ -1,7 +1,6 @@
 //! Runs yt-dlp behind the gate, in a scratch folder, within limits.
 
 use std::{
-    env,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -17,7 +16,7 @@ use crate::{
     extract::visit::Visit,
     install::Program,
     net::Gate,
-    process::{Exit, Running, Scratch},
+    process::{Exit, Running, Sandbox, Scratch},
     text::sites,
 };
 
@@ -55,7 +54,7 @@ impl<'a> YtDlp<'a> {
     }
 
     pub async fn describe(&self, url: &Url) -> Result<Info> {
-        let mut command = self.command();
+        let mut command = self.command()?;
         command.args(["--dump-single-json", "--flat-playlist", "--playlist-items"]);
         // One past the limit, to tell whether there are more.
         command.arg(format!("1:{}", self.config.max_entries + 1));
@@ -85,7 +84,7 @@ impl<'a> YtDlp<'a> {
     }
 
     pub async fn captions(&self, track: &Track) -> Result<Vec<u8>> {
-        let mut command = self.command();
+        let mut command = self.command()?;
         command.args([
             "--skip-download",
             if track.listed_as_automatic { "--write-auto-subs" } else { "--write-subs" },
@@ -99,7 +98,7 @@ impl<'a> YtDlp<'a> {
 
     /// Downloads the smallest stream that has the original speech.
     pub async fn sound(&self, on_progress: impl Fn(f64, Option<f64>)) -> Result<PathBuf> {
-        let mut command = self.command();
+        let mut command = self.command()?;
         // Without `lang` first, the smallest stream is often a dubbed one.
         command.args([
             "--format",
@@ -150,19 +149,14 @@ impl<'a> YtDlp<'a> {
             .ok_or_else(|| Cause::Extraction.with("yt-dlp downloaded nothing").into())
     }
 
-    fn command(&self) -> Command {
+    fn command(&self) -> Result<Command> {
         let mut command = update::command(&self.prefix);
         // ffmpeg is left off its path: as a downloader it could go round the gate.
         command
             .current_dir(self.scratch.path())
             .env("PATH", self.prefix.join("bin"))
-            .env("HOME", self.scratch.path())
+            .envs(["HOME", "TMPDIR"].map(|name| (name, self.scratch.path())))
             .env("PYTHONUTF8", "1");
-        command.envs(
-            ["SSL_CERT_FILE", "SSL_CERT_DIR"]
-                .into_iter()
-                .filter_map(|name| Some((name, env::var_os(name)?))),
-        );
         command.args([
             "--ignore-config",
             "--no-plugin-dirs",
@@ -185,8 +179,14 @@ impl<'a> YtDlp<'a> {
         if self.has_cookies {
             command.args(["--cookies", COOKIES_FILE]);
         }
-        command.arg("--cache-dir").arg(self.config.cache_dir.join("yt-dlp"));
-        command
+        let cache = self.config.cache_dir.join("yt-dlp");
+        std::fs::create_dir_all(&cache)?;
+        command.arg("--cache-dir").arg(&cache);
+        let mut sandbox =
+            Sandbox::new(vec![self.prefix.clone()], vec![self.scratch.path().into(), cache]);
+        sandbox.reach(&mut command, self.gate.address, usize::MAX);
+        sandbox.enclose(&mut command, self.config)?;
+        Ok(command)
     }
 
     fn check(&self, exit: &Exit) -> Result<()> {

@@ -2,7 +2,7 @@
 //!
 //! Each release gets a folder of its own, and becomes the one in use only once it has started.
 
-use std::{env, fs, path::Path, time::Duration};
+use std::{fs, path::Path, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use tokio::process::Command;
@@ -10,7 +10,7 @@ use tokio::process::Command;
 use crate::{
     config::Config,
     domain::{Progress, Stage},
-    install::{self, Program},
+    install::{self, Program, python::pip},
     process::{self, Running},
 };
 
@@ -97,26 +97,4 @@ async fn fetch_newest(prefix: &Path, old: &str, progress: &Progress) -> Result<S
         );
     }
     Ok(version.to_owned())
-}
-
-/// With the operator's own mirror, proxy and certificates.
-async fn pip(prefix: &Path, arguments: &[&str]) -> Result<String> {
-    let is_for_pip = |name: &str| {
-        name == "HOME"
-            || name.starts_with("PIP_")
-            || name.starts_with("SSL_")
-            || name.to_uppercase().ends_with("_PROXY")
-    };
-    let mut command = process::command(prefix.join("bin/python"));
-    command.envs(env::vars_os().filter(|(name, _)| is_for_pip(&name.to_string_lossy())));
-    command
-        .args(["-P", "-m", "pip", "--no-cache-dir", "--disable-pip-version-check", "--retries=1"])
-        .args(arguments);
-    let (output, exit) = Running::start(&mut command)?.output().await?;
-    ensure!(
-        exit.status.success(),
-        "{}",
-        crate::text::links::remove_addresses(process::last_line(&exit.stderr))
-    );
-    Ok(String::from_utf8_lossy(&output).into_owned())
 }

@@ -15,7 +15,8 @@ use tokio_rustls::{TlsAcceptor, server::TlsStream};
 
 use super::{Krawl, RECORDING, Site, files};
 
-const DOMAINS: [&str; 17] = [
+const DOMAINS: [&str; 18] = [
+    "coze.cn",
     "douyin.com",
     "iesdouyin.com",
     "bytedance.com",

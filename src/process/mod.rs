@@ -1,5 +1,8 @@
 //! Child programs, and the files through which processes take turns.
 
+mod census;
+mod sandbox;
+
 use std::{
     fs::{File, TryLockError},
     path::Path,
@@ -8,13 +11,17 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+pub use census::Census;
 use nix::{
-    libc,
-    sys::signal::{Signal, killpg},
+    sys::{
+        resource::{Resource, setrlimit},
+        signal::{Signal, killpg},
+    },
     unistd::Pid,
 };
+pub use sandbox::Sandbox;
 use tokio::{
-    io::{AsyncBufReadExt, AsyncReadExt, BufReader},
+    io::{AsyncReadExt, BufReader},
     process::{Child, ChildStdout, Command},
     task::JoinHandle,
 };
@@ -31,21 +38,30 @@ pub fn command(program: impl AsRef<Path>) -> Command {
     command
 }
 
-/// Caps the memory of a program that reads strangers' files.
-pub fn confine(command: &mut Command) -> &mut Command {
-    const LIMIT: libc::rlimit = libc::rlimit { rlim_cur: 1 << 30, rlim_max: 1 << 30 };
-    // SAFETY: `setrlimit` may be called between fork and exec. If it fails, a lower limit stands.
-    unsafe {
-        command.pre_exec(|| {
-            libc::setrlimit(libc::RLIMIT_DATA, &LIMIT);
-            Ok(())
-        })
-    }
+/// Caps the memory of a program that reads strangers' files, and the size of each that it writes.
+pub fn limit(command: &mut Command, memory_mb: u64, file_mb: u64) -> &mut Command {
+    let limits = [
+        (Resource::RLIMIT_DATA, memory_mb),
+        (Resource::RLIMIT_FSIZE, file_mb),
+        (Resource::RLIMIT_CORE, 0),
+    ];
+    let apply = move || {
+        for (resource, bytes) in
+            limits.map(|(resource, megabytes)| (resource, megabytes.saturating_mul(1_000_000)))
+        {
+            // If this fails, a lower limit stands.
+            let _ = setrlimit(resource, bytes, bytes);
+        }
+        Ok(())
+    };
+    // SAFETY: `setrlimit` may be called between fork and exec.
+    unsafe { command.pre_exec(apply) }
 }
 
 /// A running program. Dropping it kills the program and everything that it started.
 pub struct Running {
     child: Child,
+    pub group: u32,
     pub stdout: BufReader<ChildStdout>,
     stderr: JoinHandle<String>,
 }
@@ -60,24 +76,28 @@ impl Running {
         let mut child = (command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn())
             .with_context(|| format!("cannot run {}", command.as_std().get_program().display()))?;
         let stdout = BufReader::new(child.stdout.take().context("no standard output")?);
-        let mut lines =
-            BufReader::new(child.stderr.take().context("no standard error")?).split(b'\n');
+        let mut errors = child.stderr.take().context("no standard error")?;
         let stderr = tokio::spawn(async move {
             // A damaged file can make a decoder complain about every frame.
             const KEPT_BYTES: usize = 16_000;
-            let mut tail = String::new();
-            while let Ok(Some(line)) = lines.next_segment().await {
-                tail.drain(..tail.floor_char_boundary(tail.len().saturating_sub(KEPT_BYTES)));
-                tail.push_str(&String::from_utf8_lossy(&line));
-                tail.push('\n');
+            let mut tail = Vec::with_capacity(2 * KEPT_BYTES);
+            while errors.read_buf(&mut tail).await.is_ok_and(|read| read > 0) {
+                tail.drain(..tail.len().saturating_sub(KEPT_BYTES));
             }
-            tail
+            String::from_utf8_lossy(&tail).into_owned()
         });
-        Ok(Self { child, stdout, stderr })
+        Ok(Self { group: child.id().context("it has ended")?, child, stdout, stderr })
     }
 
     pub async fn wait(&mut self) -> Result<Exit> {
-        Ok(Exit { status: self.child.wait().await?, stderr: (&mut self.stderr).await? })
+        let status = self.child.wait().await?;
+        self.kill_group();
+        Ok(Exit { status, stderr: (&mut self.stderr).await? })
+    }
+
+    fn kill_group(&self) {
+        // The group may have gone already.
+        let _ = killpg(Pid::from_raw(self.group.cast_signed()), Signal::SIGKILL);
     }
 
     /// As [`Self::output`], for a program whose input decides how much it prints.
@@ -98,9 +118,8 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        if let Some(id) = self.child.id() {
-            // The group may have gone already.
-            let _ = killpg(Pid::from_raw(id.cast_signed()), Signal::SIGKILL);
+        if !self.stderr.is_finished() || self.child.id().is_some() {
+            self.kill_group();
         }
     }
 }
