@@ -102,6 +102,6 @@ async fn a_mistake_in_the_settings_is_named_before_anything_starts() {
         "krawl.toml",
         include_str!("../../deploy/krawl.toml").replace("\n#", "\n").replace("\n ", "\n#"),
     );
-    assert_eq!(krawl.rows(&["skills", "list"]).await.len(), 3, "the example's settings all exist");
+    assert_eq!(krawl.rows(&["skills", "list"]).await.len(), 6, "the example's settings all exist");
     assert!(!krawl.folder.path().join("data").exists());
 }

@@ -183,7 +183,7 @@ impl<'a> YtDlp<'a> {
         std::fs::create_dir_all(&cache)?;
         command.arg("--cache-dir").arg(&cache);
         let mut sandbox =
-            Sandbox::new(vec![self.prefix.clone()], vec![self.scratch.path().into(), cache]);
+            Sandbox::new(["bin", "lib", "ssl", "releases"].map(|part| self.prefix.join(part)).into(), vec![self.scratch.path().into(), cache]);
         sandbox.reach(&mut command, self.gate.address, usize::MAX);
         sandbox.enclose(&mut command, self.config)?;
         Ok(command)
