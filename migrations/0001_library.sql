@@ -255,3 +255,41 @@ CREATE TABLE skill_calls (
     called_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX skill_calls_by_time ON skill_calls (called_at);
+
+CREATE TYPE pass_kind AS ENUM ('sign_in', 'session', 'token');
+
+-- What lets a browser or a program in. With no account, it is the operator's.
+CREATE TABLE passes (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    hash bytea NOT NULL UNIQUE,
+    kind pass_kind NOT NULL,
+    account text REFERENCES accounts,
+    library_id bigint NOT NULL REFERENCES libraries,
+    name text NOT NULL,
+    is_read_only boolean NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    expires_at timestamptz
+);
+
+-- Entries that were handed in together, on the web or through the API. An import has a name.
+CREATE TABLE batches (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    shelf_id bigint NOT NULL REFERENCES shelves,
+    account text REFERENCES accounts,
+    language jsonb NOT NULL,
+    name text,
+    estimate jsonb,
+    is_started boolean NOT NULL DEFAULT false,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE entries (
+    batch_id bigint NOT NULL REFERENCES batches ON DELETE CASCADE,
+    place integer NOT NULL,
+    label text NOT NULL,
+    -- JSON, until it has a fate.
+    entry text,
+    step jsonb,
+    fate jsonb,
+    PRIMARY KEY (batch_id, place)
+);

@@ -20,7 +20,7 @@ use crate::{
     skills::Skills,
     stack::Stack,
     store::Store,
-    tools,
+    tools, web,
 };
 
 const UPKEEP_INTERVAL: Duration = Duration::from_secs(15);
@@ -67,13 +67,19 @@ impl App {
     }
 
     /// Takes messages and works on them until `shutdown`.
-    pub async fn serve(&self, reception: &Reception, shutdown: &CancellationToken) -> Result<()> {
+    pub async fn serve(
+        &self,
+        listener: tokio::net::TcpListener,
+        reception: &Reception,
+        shutdown: &CancellationToken,
+    ) -> Result<()> {
         let handler = Jobs::handler(Arc::clone(&self.assistant), Arc::clone(&reception.access));
         let channels =
             reception.access.channels.iter().map(|channel| Arc::clone(channel).listen(reception));
         let listen = async {
             let result = tokio::select! {
-                ended = try_join_all(channels) => ended.map(drop),
+                Err(error) = try_join_all(channels) => Err(error),
+                ended = web::serve(listener, &self.assistant, &reception.access) => ended,
                 never = self.keep_digests_coming() => never,
                 never = self.keep_skills_checked() => never,
                 never = self.keep_servers_up() => never,

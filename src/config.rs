@@ -5,6 +5,7 @@
 use std::{
     collections::BTreeMap,
     env, fmt,
+    net::SocketAddr,
     path::{Path, PathBuf},
     str::FromStr,
 };
@@ -30,6 +31,9 @@ pub struct Config {
     secrets: BTreeMap<String, Secret>,
     pub language: Option<Language>,
     pub log: Option<String>,
+
+    pub listen: SocketAddr,
+    pub public_url: Option<Url>,
 
     pub database_url: Option<Secret>,
     pub meili_url: Option<Url>,
@@ -98,6 +102,8 @@ impl Default for Config {
             secrets: BTreeMap::new(),
             language: None,
             log: None,
+            listen: ([127, 0, 0, 1], 8484).into(),
+            public_url: None,
             database_url: None,
             meili_url: None,
             meili_key: None,
@@ -197,6 +203,13 @@ impl Config {
         if let Some(folder) = &config.skills_dir {
             ensure!(folder.is_dir(), "there is no folder {} (KRAWL_SKILLS_DIR)", folder.display());
         }
+        ensure!(
+            config
+                .public_url
+                .as_ref()
+                .is_none_or(|url| url.path() == "/" && url.scheme().starts_with("http")),
+            "KRAWL_PUBLIC_URL must be like https://krawl.example.org, with no path"
+        );
         ensure!(config.max_steps > 0, "KRAWL_MAX_STEPS must be at least 1");
         for (name, pause) in
             [("SITE", config.site_pause_seconds), ("CARD", config.card_pause_seconds)]
@@ -218,6 +231,26 @@ impl Config {
 
     pub fn skills_dir(&self) -> PathBuf {
         self.skills_dir.clone().unwrap_or_else(|| self.data_dir.join("skills"))
+    }
+
+    pub fn uploads_dir(&self) -> PathBuf {
+        self.data_dir.join("uploads")
+    }
+
+    pub fn upload(&self, id: uuid::Uuid) -> PathBuf {
+        self.uploads_dir().join(id.to_string())
+    }
+
+    /// Where a browser finds the web pages.
+    pub fn web_address(&self) -> Url {
+        let local = if self.listen.ip().is_unspecified() {
+            ([127, 0, 0, 1], self.listen.port()).into()
+        } else {
+            self.listen
+        };
+        self.public_url.clone().unwrap_or_else(|| {
+            format!("http://{local}").parse().expect("an address is a valid host")
+        })
     }
 
     /// Only what was set for skills, so that none can ask for Krawl's own keys.

@@ -27,3 +27,5 @@ mod stack;
 mod store;
 pub mod text;
 mod tools;
+mod transfer;
+mod web;

@@ -30,6 +30,7 @@ help =
 
     For the whole library:
     /settings, /usage, /skills
+    /web – browse it in a browser; /export – take it all out
     /glossary WRONG = RIGHT – correct a misheard name everywhere
     /link – share it between Telegram and Discord; /unlink ends that
     /erase – erase it for good
@@ -56,6 +57,8 @@ command-status = Show what is waiting and what has failed
 command-usage = Show what the library has spent
 command-settings = Show or change the library's settings
 command-skills = List what the bot can do here
+command-web = Get a link to browse the library on the web
+command-export = Get the library as a zip of Markdown notes
 command-link = Share this library between Telegram and Discord
 command-unlink = Stop sharing this library with the other platform
 command-erase = Erase this library for good
@@ -340,14 +343,120 @@ skill-no-calls = No calls are recorded for that time.
 skill-before = { " " }(previous version: { $passed })
 reindexed = Everything is indexed.
 chat-greeting = Paste a link to save it, or ask a question. /help has more, and Ctrl-D leaves.
-token-missing = set KRAWL_TELEGRAM_TOKEN to a token from Telegram's @BotFather, or KRAWL_DISCORD_TOKEN to one from Discord's developer portal
 serving = Krawl is running. Ctrl-C stops it.
 serving-telegram = Telegram: @{ $bot }, at { $link }
 serving-discord = Discord: { $bot }. To add it to a server, open { $link }
 privacy-mode = Its privacy mode is on, so it sees a group's links only where it is an admin. To change that, send /setprivacy to @BotFather and choose Disable.
 no-content-intent = It answers commands, mentions and direct messages. To have it also save the links that are merely posted, switch on Message Content Intent on the Bot page of the developer portal, and restart Krawl.
+no-bot = No bot is set up. For one, set KRAWL_TELEGRAM_TOKEN or KRAWL_DISCORD_TOKEN.
+serving-web = Web pages: { $link } (`krawl web` prints a link that signs you in)
 no-model = No language model is set (KRAWL_LLM_PROVIDER), so summaries and answers are quoted from the text.
 claim = To become the owner, send the bot: /start { $code }
+
+## Web pages, import and export
+
+web-link = This link signs you in. It works once, within ten minutes, so keep it to yourself.
+web-is-local = It opens only on the machine that runs me, until my operator sets KRAWL_PUBLIC_URL.
+export-too-large = The library is too large to send here. Download it on the web pages: send me /web in a private chat.
+exported = Exported { $count ->
+    [one] 1 item
+   *[other] { $count } items
+} to { $file }.
+import-confirm = Go ahead?
+estimate = The file has { $count ->
+    [one] 1 entry
+   *[other] { $count } entries
+}.
+estimate-links = New links to fetch: { $count }, which takes { $minutes } min or more.
+estimate-tokens = Summaries will take about { $count } tokens of the language model.
+estimate-videos = Videos that may need transcribing, which takes much longer: { $count }.
+tally = Imported: { $imported } · Already there: { $duplicates } · Kept without text: { $kept } · Skipped: { $skipped }
+token-reads = Read-only
+token-writes = Reads and writes
+tokens-empty = This library has no tokens.
+token-revoked = The token no longer works.
+heading-key-points = Key points
+heading-notes = Notes
+web-sign-in = Sign in
+web-sign-in-about = Sign in to your library in this browser, for 30 days.
+web-sign-out = Sign out
+web-problem = That did not work
+web-offline = Krawl could not be reached. Try again.
+web-skip = Skip to the content
+web-library = Library
+web-own-library = My library
+web-ask = Ask
+web-data = Data
+web-status = Status
+web-add = Add from link
+web-add-link = A link, or the text that an app shares
+web-add-file = Or recordings, documents or pictures
+web-save = Save
+web-upload = Upload
+web-uploading = Uploading…
+web-adding = Add to the library
+web-waiting = Waiting for its turn…
+web-may-leave = You can leave this page. The work goes on.
+web-duplicate = This was already saved.
+web-stop = Stop
+web-search = Search titles and all that is said
+web-any-tag = All tags
+web-any-category = All categories
+web-any-site = All sites
+web-any-person = Everyone
+web-from = From
+web-to = To
+web-count = { $count ->
+    [0] Nothing matches.
+    [one] 1 item
+   *[other] { $count } items
+}
+web-matches = { $count ->
+    [0] No matches
+    [one] 1 match
+   *[other] { $count } matches. Enter goes to the next.
+}
+web-empty = Add a video or an article, forward one to the bot, or bring in your bookmarks.
+web-previous = Previous
+web-next = Next
+web-deleted = Deleted. For seven days it can be brought back.
+web-summary = Summary
+web-extract = Summary, quoted from the text
+web-find = Find in the text
+web-saved-on = Saved on { $date }
+web-download = Download
+web-plain-text = Text
+web-related = Related
+web-incomplete = Only part of this could be had.
+web-complete = Have the file? Upload it to complete this item.
+web-add-note = Add a note
+web-tags = Tags, with commas between them
+web-category = Category
+web-ask-heading = Ask your library
+web-ask-example = Where does the key light go?
+web-ask-about = Answers come only from what is saved, with the passage and the second at which it is said.
+web-import = Import
+web-import-about = Browser bookmarks; an export from Pocket, Instapaper, Karakeep, Telegram Desktop or Krawl; or a list of links. You see what it will take before it starts.
+web-read-file = Read the file
+web-start-import = Start the import
+web-export = Export
+web-export-about = One zip, with a Markdown note for each item that Obsidian opens, and the data from which Krawl restores it all.
+web-tokens = Tokens
+web-tokens-about = A token lets a phone's share sheet, a script or an agent use this library as you.
+web-token-name = What it is for
+web-new-token = Make a token
+web-token-once = Copy the token now. It is not shown again.
+web-revoke = Revoke
+web-queue = waiting, in all libraries
+web-failures = failed, in this library
+web-usage = Usage in the last 30 days
+web-skills = Skills, day by day
+web-nothing-yet = Nothing yet.
+web-calls = Calls
+web-success = Succeeded
+web-invalid = Invalid arguments
+web-time = Median time
+web-filled = Fields filled
 
 ## Failures
 
@@ -359,6 +468,10 @@ failure-search_down = The search server is not available: { $detail }.
 failure-bad_token = Telegram does not accept the bot token ({ $detail }). Copy it again from @BotFather into KRAWL_TELEGRAM_TOKEN.
 failure-bad_discord_token = Discord does not accept the bot token ({ $detail }). Reset it on the Bot page of the developer portal, and copy it into KRAWL_DISCORD_TOKEN.
 failure-not_admitted = You can ask about your groups' libraries here, but saving takes an invitation. Post it in the group, or ask my owner to send me: /invite { $detail }
+failure-signed_out = You are not signed in, or that link or token no longer works. For a new link, send /web to the bot in a private chat, or run `krawl web`.
+failure-forged = This request came from another site, or for a name that Krawl does not know. If the address is yours, set it as KRAWL_PUBLIC_URL.
+failure-read_only = This token can only read.
+failure-not_found = There is nothing here, or nothing that you have access to.
 failure-owners_only = Only the bot's owners can do that.
 failure-admins_only = Only the group's admins can do that.
 failure-not_yours = Only the person who shared item { $detail }, or an admin, can change or delete it.

@@ -30,6 +30,7 @@ help =
 
     整个资料库：
     /settings 设置，/usage 用量，/skills 技能
+    /web – 网页版；/export – 全部导出
     /glossary 错字 = 正字 – 统一纠正听错的名字
     /link – 在 Telegram 和 Discord 之间共用；/unlink 解除
     /erase – 永久清空
@@ -56,6 +57,8 @@ command-status = 查看排队和失败的内容
 command-usage = 查看资料库的用量
 command-settings = 查看或修改资料库设置
 command-skills = 列出这里可用的技能
+command-web = 获取网页版的登录链接
+command-export = 把资料库导出为 Markdown 压缩包
 command-link = 在 Telegram 和 Discord 之间共用资料库
 command-unlink = 不再与另一平台共用资料库
 command-erase = 永久清空资料库
@@ -335,14 +338,112 @@ skill-no-calls = 这段时间没有调用记录。
 skill-before = （上一版：{ $passed }）
 reindexed = 索引已全部建好。
 chat-greeting = 粘贴链接即可保存，也可以直接提问。/help 查看用法，Ctrl-D 退出。
-token-missing = 请把 Telegram 的 @BotFather 给的令牌填入 KRAWL_TELEGRAM_TOKEN，或把 Discord 开发者后台的令牌填入 KRAWL_DISCORD_TOKEN
 serving = Krawl 正在运行，按 Ctrl-C 停止。
 serving-telegram = Telegram：@{ $bot }，地址 { $link }
 serving-discord = Discord：{ $bot }。要把它加入服务器，请打开 { $link }
 privacy-mode = 它的隐私模式是开着的，只有当上管理员才能看到群里的链接。要关闭，请给 @BotFather 发送 /setprivacy 并选择 Disable。
 no-content-intent = 它会回应命令、@ 和私信。想让它也自动保存频道里的链接，请在开发者后台的 Bot 页面开启 Message Content Intent，然后重启 Krawl。
+no-bot = 还没有配置机器人。如有需要，请设置 KRAWL_TELEGRAM_TOKEN 或 KRAWL_DISCORD_TOKEN。
+serving-web = 网页版：{ $link }（运行 `krawl web` 获取登录链接）
 no-model = 未配置语言模型（KRAWL_LLM_PROVIDER），摘要和回答将直接摘自原文。
 claim = 要成为主人，请给机器人发送：/start { $code }
+
+## Web pages, import and export
+
+web-link = 这是你的登录链接，十分钟内有效，只能用一次，请不要发给别人。
+web-is-local = 在部署者设置 KRAWL_PUBLIC_URL 之前，它只能在运行我的那台机器上打开。
+export-too-large = 资料库太大，无法在这里发送。请私聊我发送 /web，在网页版下载。
+exported = 已把 { $count } 条内容导出到 { $file }。
+import-confirm = 要开始吗？
+estimate = 文件里共有 { $count } 条。
+estimate-links = 需要抓取 { $count } 个新链接，至少需要 { $minutes } 分钟。
+estimate-tokens = 写摘要大约需要 { $count } token。
+estimate-videos = 其中 { $count } 个视频可能需要转写，耗时会长得多。
+tally = 已导入 { $imported } 条 · 原本就有 { $duplicates } 条 · 只保留了链接 { $kept } 条 · 跳过 { $skipped } 条
+token-reads = 只读
+token-writes = 可读写
+tokens-empty = 这个资料库还没有令牌。
+token-revoked = 令牌已失效。
+heading-key-points = 要点
+heading-notes = 备注
+web-sign-in = 登录
+web-sign-in-about = 在这个浏览器里登录你的资料库，30 天内有效。
+web-sign-out = 退出登录
+web-problem = 出了点问题
+web-offline = 连不上 Krawl，请重试。
+web-skip = 跳到正文
+web-library = 资料库
+web-own-library = 我的资料库
+web-ask = 提问
+web-data = 数据
+web-status = 状态
+web-add = 从链接添加
+web-add-link = 链接，或 App 里复制的分享文字
+web-add-file = 或者上传音视频、文档、图片
+web-save = 保存
+web-upload = 上传
+web-uploading = 正在上传…
+web-adding = 添加到资料库
+web-waiting = 正在排队…
+web-may-leave = 可以离开这个页面，任务会继续进行。
+web-duplicate = 这条之前已经保存过。
+web-stop = 停止
+web-search = 搜索标题和全部内容
+web-any-tag = 全部标签
+web-any-category = 全部分类
+web-any-site = 全部网站
+web-any-person = 所有人
+web-from = 从
+web-to = 到
+web-count = { $count ->
+    [0] 没有找到相关内容。
+   *[other] 共 { $count } 条
+}
+web-matches = { $count ->
+    [0] 没有找到
+   *[other] 找到 { $count } 处，按回车跳到下一处
+}
+web-empty = 添加一个视频或文章，转发给机器人，或者导入你的书签。
+web-previous = 上一页
+web-next = 下一页
+web-deleted = 已删除，七天内可以恢复。
+web-summary = 摘要
+web-extract = 摘要（摘自原文）
+web-find = 在文中查找
+web-saved-on = 保存于 { $date }
+web-download = 下载
+web-plain-text = 纯文本
+web-related = 相关内容
+web-incomplete = 只取到了部分内容。
+web-complete = 有原文件的话，上传即可补全这条内容。
+web-add-note = 添加备注
+web-tags = 标签，用逗号分开
+web-category = 分类
+web-ask-heading = 向资料库提问
+web-ask-example = 主光应该放在哪里？
+web-ask-about = 回答只依据已保存的内容，并给出原文和说到的时间。
+web-import = 导入
+web-import-about = 支持浏览器书签，Pocket、Instapaper、Karakeep、Telegram 桌面版或 Krawl 的导出文件，以及链接列表。开始前会先告诉你需要多少开销。
+web-read-file = 读取文件
+web-start-import = 开始导入
+web-export = 导出
+web-export-about = 一个压缩包：每条内容一份 Markdown 笔记，可用 Obsidian 打开；另附完整数据，可以再导回 Krawl。
+web-tokens = 令牌
+web-tokens-about = 有了令牌，手机的分享菜单、脚本或智能体就能以你的身份使用这个资料库。
+web-token-name = 用途
+web-new-token = 创建令牌
+web-token-once = 请现在复制令牌，之后不会再显示。
+web-revoke = 吊销
+web-queue = 条排队中（所有资料库）
+web-failures = 条失败（本资料库）
+web-usage = 最近 30 天的用量
+web-skills = 技能的每日数据
+web-nothing-yet = 还没有数据。
+web-calls = 调用次数
+web-success = 成功率
+web-invalid = 参数无效
+web-time = 中位耗时
+web-filled = 字段填充率
 
 ## Failures
 
@@ -354,6 +455,10 @@ failure-search_down = 搜索服务不可用：{ $detail }。
 failure-bad_token = Telegram 不接受这个机器人令牌（{ $detail }）。请从 @BotFather 重新复制到 KRAWL_TELEGRAM_TOKEN。
 failure-bad_discord_token = Discord 不接受这个机器人令牌（{ $detail }）。请在开发者后台的 Bot 页面重置令牌，再填入 KRAWL_DISCORD_TOKEN。
 failure-not_admitted = 你可以在这里查询所在群组的资料库，但保存需要邀请。请发到群里，或让我的主人发送：/invite { $detail }
+failure-signed_out = 你还没有登录，或者链接、令牌已失效。请私聊机器人发送 /web，或运行 `krawl web` 获取新链接。
+failure-forged = 这个请求来自别的网站，或使用了 Krawl 不认识的域名。如果这是你自己的地址，请把它设为 KRAWL_PUBLIC_URL。
+failure-read_only = 这个令牌是只读的。
+failure-not_found = 这里没有内容，或者你没有权限查看。
 failure-owners_only = 只有机器人的主人才能这样做。
 failure-admins_only = 只有群管理员才能这样做。
 failure-not_yours = 编号 { $detail } 只有分享者本人或管理员才能修改或删除。

@@ -4,8 +4,8 @@ use std::sync::{Mutex, MutexGuard};
 
 use crate::{
     domain::{
-        Cause, Document, Failure, Hit, Inbound, Item, ItemId, Language, Outbox, Source, TurnId,
-        View,
+        Cause, Document, Failure, Hit, Inbound, Item, ItemId, Language, Outbox, Saver, Source,
+        TurnId, View,
     },
     text::{links, sites},
 };
@@ -19,6 +19,7 @@ pub struct Turn {
     pub sources: Vec<Source>,
 
     pub inbound: Option<Inbound>,
+    pub saver: Option<Saver>,
     /// The item that the person's file or text is meant to complete.
     pub completes: Option<ItemId>,
     pub note: Option<String>,

@@ -37,6 +37,8 @@ impl Assistant {
             Usage => self.usage(asker).await?,
             Settings => self.settings(asker, argument).await?,
             Skills => self.list_skills(asker),
+            Web => self.offer_web(asker).await?,
+            Export => self.send_export(asker).await?,
             Link => self.link(asker, argument).await?,
             Unlink => self.unlink(asker).await?,
             Erase => self.erase(asker, argument).await?,

@@ -6,6 +6,7 @@ mod conversation;
 mod library;
 mod linking;
 mod memory;
+mod outside;
 mod people;
 mod saving;
 
@@ -18,8 +19,8 @@ use crate::{
     agent::Turn,
     config::Config,
     domain::{
-        Answer, Citation, Command, Failure, Field, Filter, Hit, Language, Message, Outbox, Reply,
-        Request, Source, View,
+        Answer, Cause, Citation, Command, Failure, Field, Filter, Hit, Language, Message, Outbox,
+        Reply, Request, Source, View,
     },
     ingest::Ingest,
     llm::Model,
@@ -100,6 +101,7 @@ impl Assistant {
             language,
             sources: Vec::new(),
             inbound: None,
+            saver: None,
             completes: None,
             note: None,
             may_change: false,
@@ -119,6 +121,13 @@ impl Assistant {
         };
         let intent = message.links.is_empty().then(|| Intent::Ask(question.to_owned()));
         self.converse(asker, message, Vec::new(), intent).await
+    }
+
+    /// For where a question can only be a question. Its links are not opened.
+    pub async fn answer(&self, asker: &Asker, question: &str) -> Result<Answer> {
+        let question = crate::text::one_line(&links::remove(question), 4000);
+        let answer = if question.is_empty() { None } else { self.ask(asker, &question).await? };
+        Ok(answer.ok_or(Cause::InvalidInput.with("the question has no words"))?)
     }
 
     /// The best passages, each opening at the sentence closest to `question`.

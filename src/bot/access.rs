@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 use futures::future::join_all;
 
-use super::{Channel, Inquiry, Rank, Reach, Survey};
+use super::{Channel, Inquiry, Rank, Reach, Survey, Visit};
 use crate::{
     config::Config,
     domain::{
@@ -28,25 +28,28 @@ pub struct Access {
     pub channels: Vec<Arc<dyn Channel>>,
     /// By person and group, since when.
     outsiders: Mutex<HashMap<(Account, Account), Instant>>,
+    /// What each person was last found to be in each library, and when.
+    pub(super) visits: Mutex<HashMap<(Account, LibraryId), (Instant, Option<Visit>)>>,
 }
 
 /// A group's shelves, as one reply's readers find them.
-struct Sight {
-    rank: Rank,
-    here: ShelfId,
+pub(super) struct Sight {
+    pub rank: Rank,
+    pub here: ShelfId,
     shelves: Vec<(ShelfId, Reach)>,
 }
 
 /// The shelves of teams that a reply may draw on.
 #[derive(Default)]
-struct Borrowed {
+pub(super) struct Borrowed {
+    pub libraries: HashSet<LibraryId>,
     shelves: Vec<ShelfId>,
     is_partial: bool,
 }
 
 impl Access {
     pub fn new(config: Arc<Config>, store: Store, channels: Vec<Arc<dyn Channel>>) -> Self {
-        Self { config, store, channels, outsiders: Mutex::default() }
+        Self { config, store, channels, outsiders: Mutex::default(), visits: Mutex::default() }
     }
 
     pub fn channel(&self, platform: Platform) -> Result<&Arc<dyn Channel>> {
@@ -171,7 +174,7 @@ impl Access {
     }
 
     /// What the person with these accounts can read in the libraries of the groups that they are in.
-    async fn teams(&self, accounts: &[Account]) -> Result<Borrowed> {
+    pub(super) async fn teams(&self, accounts: &[Account]) -> Result<Borrowed> {
         let groups = self.store.parties(true).await?;
         self.outsiders().retain(|_, since| since.elapsed() < OUTSIDER_TIME);
         let asked: Vec<(&Party, Account)> = (groups
@@ -210,6 +213,7 @@ impl Access {
             )
             .await;
         Ok(Borrowed {
+            libraries,
             shelves: [found.shelves, partners.shelves].concat(),
             is_partial: found.is_partial || partners.is_partial,
         })
@@ -224,7 +228,12 @@ impl Access {
         found
     }
 
-    async fn look(&self, group: &Party, person: Option<i64>, chat: Option<i64>) -> Result<Sight> {
+    pub(super) async fn look(
+        &self,
+        group: &Party,
+        person: Option<i64>,
+        chat: Option<i64>,
+    ) -> Result<Sight> {
         let mut stored = self.store.shelves(group.library).await?;
         stored.retain(|shelf| shelf.account == Some(group.account));
         let rooms = stored.iter().filter_map(|shelf| Some((shelf.room?, shelf.is_open))).collect();
@@ -261,7 +270,7 @@ impl Access {
 }
 
 impl Sight {
-    fn within(&self, reaches: &[Reach]) -> Vec<ShelfId> {
+    pub fn within(&self, reaches: &[Reach]) -> Vec<ShelfId> {
         self.shelves
             .iter()
             .filter(|(_, reach)| reaches.contains(reach))
@@ -269,7 +278,7 @@ impl Sight {
             .collect()
     }
 
-    fn readable(&self) -> Vec<ShelfId> {
+    pub fn readable(&self) -> Vec<ShelfId> {
         self.within(&[Reach::Open, Reach::Alike, Reach::Readable])
     }
 }

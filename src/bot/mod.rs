@@ -6,6 +6,7 @@ mod post;
 mod reception;
 mod split;
 pub mod telegram;
+mod visits;
 
 use std::{collections::HashMap, path::Path, sync::Arc};
 
@@ -13,6 +14,7 @@ pub use access::Access;
 use anyhow::Result;
 use async_trait::async_trait;
 pub use reception::Reception;
+pub use visits::{Freshness, Visit};
 
 use crate::domain::{Attachment, Chat, Inbound, Interaction, Platform, Reply};
 

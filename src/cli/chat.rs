@@ -125,7 +125,8 @@ impl Library<'_> {
 fn words_of(reply: &Reply) -> String {
     match reply {
         Reply::Text { body, .. } => body.text(),
-        Reply::File { contents: text, .. } | Reply::Refusal(text) => text.clone(),
+        Reply::File { contents, .. } => String::from_utf8_lossy(contents).into_owned(),
+        Reply::Refusal(text) => text.clone(),
         Reply::Nod | Reply::Suggestions(_) => String::new(),
     }
 }

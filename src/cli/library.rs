@@ -10,7 +10,7 @@ use tokio::io::{AsyncBufReadExt, BufReader, stdin};
 use super::Terminal;
 use crate::{
     assistant::Assistant,
-    domain::{Cause, Filter, Item, ItemId, Meter, Origin, Progress, Saved, View},
+    domain::{Filter, Item, ItemId, Meter, Progress, Saved, View},
     present, text,
 };
 
@@ -107,13 +107,7 @@ impl Library<'_> {
 
 fn item_row(item: &Item) -> Value {
     let mut row = json!(item);
-    let status = match &item.failure {
-        Some(failure) if failure.cause == Cause::Blocked => "blocked",
-        Some(_) => "failed",
-        None if item.origin == Origin::Description => "no_text",
-        None => "ready",
-    };
-    row["status"] = status.into();
+    row["status"] = item.status().into();
     row["failure"] = json!(item.failure);
     row
 }

@@ -3,13 +3,15 @@
 mod chat;
 mod inputs;
 mod library;
+mod passes;
 mod save;
 mod serve;
 mod skills;
 mod terminal;
 mod tidy;
+mod transfer;
 
-use std::{ffi::OsString, process::ExitCode, sync::Arc};
+use std::{ffi::OsString, path::PathBuf, process::ExitCode, sync::Arc};
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -55,7 +57,7 @@ enum Command {
         #[arg(required = true, value_name = "INPUT")]
         inputs: Vec<OsString>,
     },
-    /// Run the bot on Telegram, Discord or both
+    /// Run the bots, the web pages and the API
     Serve,
     /// Work with skills
     #[command(subcommand)]
@@ -124,6 +126,31 @@ enum LibraryCommand {
         heard: Option<String>,
         /// Leave it out to remove the correction
         meant: Option<String>,
+    },
+    /// Bring in bookmarks, another service's export, a list of links, or Krawl's own export
+    Import {
+        file: PathBuf,
+        /// Do not ask before a large one
+        #[arg(long, short)]
+        yes: bool,
+        /// Only say what it would take
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Write the library to a zip, with a Markdown note for each item
+    Export {
+        #[arg(value_name = "FILE.zip")]
+        file: PathBuf,
+    },
+    /// Print a link that signs you in to the web pages
+    Web,
+    /// Work with tokens for the API
+    #[command(subcommand)]
+    Tokens(passes::TokensCommand),
+    /// Offer the skills' tools to another agent, over standard input and output
+    Mcp {
+        #[arg(long)]
+        read_only: bool,
     },
     /// Rebuild the search index, and make the vectors that are missing
     Reindex,
@@ -202,6 +229,13 @@ async fn perform(command: LibraryCommand, library: Library<'_>, app: &App) -> Re
         LibraryCommand::Edit { id, changes } => library.edit(ItemId(id), changes).await,
         LibraryCommand::Undo { id } => library.undo(id.map(ItemId)).await,
         LibraryCommand::Glossary { heard, meant } => library.glossary(heard, meant).await,
+        LibraryCommand::Import { file, yes, dry_run } => library.import(&file, yes, dry_run).await,
+        LibraryCommand::Export { file } => library.export(&file).await,
+        LibraryCommand::Web => library.web().await,
+        LibraryCommand::Tokens(command) => library.tokens(command).await,
+        LibraryCommand::Mcp { read_only } => {
+            crate::web::serve_mcp_on_stdio(&app.assistant, library.view.library, read_only).await
+        }
         LibraryCommand::Reindex => library.reindex().await,
         LibraryCommand::Delete { ids, yes } => {
             library.delete(ids.into_iter().map(ItemId), yes).await

@@ -12,7 +12,7 @@ use crate::{
 };
 
 impl Library<'_> {
-    fn filing(&self) -> Filing<'_> {
+    pub(super) fn filing(&self) -> Filing<'_> {
         let chosen = self.view.settings.language.or(self.assistant.config.language);
         Filing::new(&self.view, self.terminal.language.for_summaries(chosen))
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use futures::future::OptionFuture;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
@@ -22,9 +22,14 @@ pub async fn run(
 ) -> Result<()> {
     let language = terminal.language;
     let start = async {
-        if config.telegram_token.is_none() && config.discord_token.is_none() {
-            bail!(Cause::Settings.with(language.say("token-missing")));
-        }
+        let listener = tokio::net::TcpListener::bind(config.listen).await;
+        let listener = listener.map_err(|error| {
+            Cause::Settings.with(format!(
+                "cannot listen on {} (KRAWL_LISTEN): {}",
+                config.listen,
+                error.kind()
+            ))
+        })?;
         let (telegram, discord) = tokio::join!(
             OptionFuture::from(
                 config
@@ -49,16 +54,18 @@ pub async fn run(
             app.assistant.store.clone(),
             channels.into_iter().flatten().collect(),
         );
-        Ok((telegram, discord, app, Reception::open(Arc::new(access)).await?))
+        anyhow::Ok((listener, telegram, discord, app, Reception::open(Arc::new(access)).await?))
     };
-    let Some((telegram, discord, app, reception)) =
+    let Some((listener, telegram, discord, app, reception)) =
         shutdown.run_until_cancelled(start).await.transpose()?
     else {
         return Ok(());
     };
 
-    let code = reception.claim_code();
-    let (mut row, mut lines) = (json!({"ok": true, "claim_code": code}), Vec::new());
+    let has_bot = !reception.access.channels.is_empty();
+    let code = reception.claim_code().filter(|_| has_bot);
+    let (mut row, mut lines) =
+        (json!({"ok": true, "claim_code": code, "listen": listener.local_addr()?}), Vec::new());
     if let Some(Telegram { me, .. }) = telegram.as_deref() {
         let start = code.as_ref().map(|code| format!("?start={code}")).unwrap_or_default();
         let link = format!("https://t.me/{}{start}", me.username);
@@ -78,9 +85,13 @@ pub async fn run(
         lines.extend((!discord.reads_content()).then(|| language.say("no-content-intent")));
         row["discord"] = json!({"bot": bot, "link": link, "reads_groups": discord.reads_content()});
     }
+    lines.extend((!has_bot).then(|| language.say("no-bot")));
+    lines.push(
+        language.say_with("serving-web", [("link", config.web_address().to_string().into())]),
+    );
     lines.extend(app.assistant.model.is_none().then(|| language.say("no-model")));
     lines.extend(code.as_deref().map(|code| language.say_with("claim", [("code", code.into())])));
     lines.push(language.say("serving"));
     terminal.print(row, lines.join("\n"));
-    app.serve(&reception, shutdown).await
+    app.serve(listener, &reception, shutdown).await
 }

@@ -69,7 +69,9 @@ impl Terminal {
                 Reply::Text { body, .. } => {
                     format!("{gap}{}\n", render(&body, io::stdout().is_terminal()))
                 }
-                Reply::File { contents, .. } => format!("{gap}{}", printable(&contents)),
+                Reply::File { contents, .. } => {
+                    format!("{gap}{}", printable(&String::from_utf8_lossy(&contents)))
+                }
                 Reply::Refusal(reason) => format!("{gap}{}\n", printable(&reason)),
                 Reply::Nod | Reply::Suggestions(_) => String::new(),
             }
@@ -136,7 +138,7 @@ impl Terminal {
         }
     }
 
-    fn note(&self, text: &str) {
+    pub fn note(&self, text: &str) {
         // There is nowhere left to report that standard error is closed.
         let _ = self.bars.suspend(|| io::stderr().write_all(printable(text).as_bytes()));
     }

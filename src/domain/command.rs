@@ -37,6 +37,8 @@ pub enum Command {
     Usage,
     Settings,
     Skills,
+    Web,
+    Export,
     Link,
     Unlink,
     Erase,
@@ -60,7 +62,18 @@ impl Command {
         use Command::*;
         !matches!(
             self,
-            Recent | Tags | New | Status | Usage | Skills | Unlink | People | Help | Unknown
+            Recent
+                | Tags
+                | New
+                | Status
+                | Usage
+                | Skills
+                | Web
+                | Export
+                | Unlink
+                | People
+                | Help
+                | Unknown
         )
     }
 

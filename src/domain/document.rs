@@ -64,6 +64,7 @@ pub struct Segment {
     PartialEq,
     Eq,
     Serialize,
+    Deserialize,
     sqlx::Type,
     strum::Display,
     strum::EnumIter,

@@ -52,6 +52,15 @@ row_id!(
     CollectionId
 );
 
+row_id!(
+/// Entries that were handed in together.
+BatchId
+);
+row_id!(
+/// A sign-in link, a session or a token.
+PassId
+);
+
 impl LibraryId {
     /// The library of the command line, which the first owner shares.
     pub const HOME: Self = Self(1);

@@ -3,7 +3,7 @@
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Account, Details, Failure, ItemId, Origin, ShelfId};
+use super::{Account, Cause, Details, Failure, ItemId, Origin, ShelfId};
 
 /// A saved source, without its text.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, sqlx::FromRow)]
@@ -51,6 +51,16 @@ pub struct Item {
 }
 
 impl Item {
+    /// As the command line and the API name it.
+    pub fn status(&self) -> &'static str {
+        match &self.failure {
+            Some(failure) if failure.cause == Cause::Blocked => "blocked",
+            Some(_) => "failed",
+            None if self.origin == Origin::Description => "no_text",
+            None => "ready",
+        }
+    }
+
     /// Whether a person who asks may replace its text. A very short one may be a notice that
     /// was not recognised.
     pub fn is_replaceable(&self) -> bool {

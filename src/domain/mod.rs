@@ -3,6 +3,7 @@
 mod built_in;
 mod command;
 mod document;
+mod entry;
 mod failure;
 mod ids;
 mod inbound;
@@ -17,8 +18,11 @@ mod view;
 pub use built_in::BuiltIn;
 pub use command::Command;
 pub use document::{Collection, Details, Document, Gap, Origin, Segment, Source};
+pub use entry::{Archived, Content, Entry, Estimate, Fate, Manifest, Saver, Tally};
 pub use failure::{Cause, Failure};
-pub use ids::{Account, CodeId, CollectionId, ItemId, LibraryId, Platform, ShelfId, TurnId};
+pub use ids::{
+    Account, BatchId, CodeId, CollectionId, ItemId, LibraryId, PassId, Platform, ShelfId, TurnId,
+};
 pub use inbound::{Attachment, Chat, Inbound, Interaction, Language, Message, Request, Side};
 pub use item::{Field, Item, Point, Related, Saved, Summary, UNDO_DAYS};
 pub use meter::{Budget, Meter, Usage};

@@ -15,7 +15,7 @@ pub enum Reply {
     },
     File {
         name: String,
-        contents: String,
+        contents: Vec<u8>,
     },
     /// Why a request failed. It leaves a pressed message as it is, for the others who use it.
     Refusal(String),

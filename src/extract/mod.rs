@@ -27,10 +27,10 @@ pub use ytdlp::keep_current as keep_ytdlp_current;
 
 use crate::{
     config::Config,
-    domain::{Details, Document, LibraryId, Origin, Point, Progress, Segment, Source},
+    domain::{Cause, Details, Document, LibraryId, Origin, Point, Progress, Segment, Source},
     inference::Speech,
     llm::Model,
-    net::{Guard, Pace},
+    net::{self, Fetcher, Guard, Hop, Pace},
     text::{self, one_line, passages, tidy, transcript},
 };
 
@@ -76,6 +76,23 @@ impl Extractor {
         progress: &Progress,
     ) -> Result<Document> {
         self.read(self.locate(source, progress).await?, library, progress).await
+    }
+
+    /// A picture from a saved item's page, and its type. Browsers load nothing from other hosts.
+    pub async fn cover(&self, mut url: url::Url) -> Result<(&'static str, Vec<u8>)> {
+        let fetcher = Fetcher::new(Arc::clone(&self.guard), Duration::from_secs(10)).await?;
+        for _ in 0..self.config.max_redirects {
+            match fetcher.get(&url, &Default::default()).await? {
+                Hop::Redirect(next) => url = next,
+                Hop::Arrived(response) => {
+                    let bytes = net::read_body(response, self.config.page_limit()).await?;
+                    let kind = infer::get(&bytes)
+                        .filter(|kind| kind.matcher_type() == infer::MatcherType::Image);
+                    return Ok((kind.ok_or(Cause::NotFound.with(""))?.mime_type(), bytes));
+                }
+            }
+        }
+        Err(Cause::NotFound.with("").into())
     }
 
     /// Follows a link's redirects, or hashes a file.

@@ -43,7 +43,10 @@ impl Edit {
                 item.summary.tags = tags::change(&item.summary.tags, &written, library_tags);
                 item.tagged_by_person = true;
             }
-            Self::Category(category) => item.summary.category = Some(one_line(&category, 40)),
+            Self::Category(category) => {
+                item.summary.category =
+                    Some(one_line(&category, 100)).filter(|name| !name.is_empty())
+            }
             Self::Note(Point { text, start }) => {
                 let note = match start {
                     // "9:16 works best" is no time in an article, or in a clip of one minute.
@@ -79,9 +82,7 @@ impl Ingest {
         let mut library_tags = Vec::new();
         for edit in &edits {
             match edit {
-                Edit::Title(text) | Edit::Category(text) | Edit::Note(Point { text, .. })
-                    if tidy(text).is_empty() =>
-                {
+                Edit::Title(text) | Edit::Note(Point { text, .. }) if tidy(text).is_empty() => {
                     bail!(Cause::InvalidInput.with("the text is empty"))
                 }
                 Edit::Tags(_) => library_tags = self.store.tags(view).await?,

@@ -4,6 +4,7 @@
 //! item is stored with an extract for its summary, which the model's later replaces.
 
 mod edits;
+mod entries;
 mod extract_summary;
 mod model_summary;
 
@@ -25,7 +26,7 @@ use crate::{
     config::Config,
     domain::{
         Document, Failure, Inbound, Item, ItemId, Language, LibraryId, Meter, Origin, Point,
-        Progress, Saved, Settings, Source, Stage, Summary, TurnId, View,
+        Progress, Saved, Saver, Settings, Source, Stage, Summary, TurnId, View,
     },
     extract::Extractor,
     llm::Model,
@@ -41,7 +42,7 @@ pub struct Ingest {
     store: Store,
     search: Arc<Search>,
     model: Option<Arc<Model>>,
-    extractor: Extractor,
+    pub extractor: Extractor,
     /// A lock for each link being saved, so that one sent twice in a row is transcribed once.
     in_hand: Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>,
     /// Shared by the saves that a person is waiting for.
@@ -64,6 +65,8 @@ pub struct Filing<'a> {
     pub round: u32,
     /// Who saves it, and is told how those end.
     pub sender: Option<&'a Inbound>,
+    /// Who saves it, with no chat to be told in.
+    pub saver: Option<&'a Saver>,
     /// Whether it gives way to the saves that a person is waiting for.
     pub in_background: bool,
 }
@@ -79,6 +82,7 @@ impl<'a> Filing<'a> {
             into: None,
             round: 0,
             sender: None,
+            saver: None,
             in_background: false,
         }
     }

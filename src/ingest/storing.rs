@@ -75,8 +75,10 @@ impl Ingest {
             (_, true) => Some(Job::Summarise { item, language: filing.summary_language }),
             _ => None,
         };
+        let in_chat = filing.sender.map(|sender| (sender.sender_name.clone(), Some(sender.sender)));
         let (saved_by, saver) =
-            filing.sender.map(|sender| (sender.sender_name.clone(), sender.sender)).unzip();
+            in_chat.or(filing.saver.map(|saver| (saver.name.clone(), saver.account))).unzip();
+        let saver = saver.flatten();
         let describe = move || NewItem {
             keys,
             turn,

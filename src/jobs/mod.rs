@@ -1,6 +1,7 @@
 //! What each queued job does.
 
 mod delivery;
+mod entries;
 mod files;
 
 use std::{sync::Arc, time::Duration};
@@ -63,6 +64,7 @@ impl Jobs {
                     None => Ok(()),
                 }
             }
+            Job::Take { batch, place, .. } => self.take_entry(batch, place, attempt).await,
             Job::Tell { chat, reply } => self.say(&chat.into(), &reply, None).await,
             Job::Save { turn, .. } | Job::Collect { turn } | Job::Talk { turn, .. } => {
                 self.turn(turn, attempt).instrument(tracing::info_span!("turn", id = %turn)).await

@@ -67,7 +67,7 @@ fn note_repeat(body: &mut RichText, Saved { item, duplicate, .. }: &Saved, langu
 }
 
 /// Who saved an item, if that was in a group.
-pub(super) fn sharer(item: &Item) -> Option<String> {
+pub fn sharer(item: &Item) -> Option<String> {
     item.saved_by.as_deref().filter(|_| item.is_shared).map(without_handle)
 }
 

@@ -1,13 +1,11 @@
 //! What was saved lately, by whom and on what themes.
 
-use std::{cmp::Reverse, collections::HashMap};
-
 use chrono::NaiveDate;
 
 use super::{TITLE_CHARS, card};
 use crate::{
     domain::{Item, Language, RichText, Style},
-    text::one_line,
+    text::{one_line, ranked},
 };
 
 const LISTED_ITEMS: usize = 40;
@@ -58,13 +56,4 @@ pub fn tags(counts: &[(String, i64)], language: Language) -> String {
         tags.map(|(tag, count)| format!("{} ({count})", card::hashtag(tag))).collect();
     let values = [("tag", card::hashtag(&counts[0].0).into())];
     format!("{}\n\n{}", tags.join("  "), language.say_with("tags-hint", values))
-}
-
-/// Each name and how often it occurs, the most frequent first.
-fn ranked(names: impl Iterator<Item = String>) -> Vec<(String, usize)> {
-    let mut counts = HashMap::new();
-    names.for_each(|name| *counts.entry(name).or_default() += 1);
-    let mut counts: Vec<(String, usize)> = counts.into_iter().collect();
-    counts.sort_by_key(|(name, count)| (Reverse(*count), name.clone()));
-    counts
 }

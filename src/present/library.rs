@@ -3,8 +3,8 @@
 use super::{TITLE_CHARS, card};
 use crate::{
     domain::{
-        Action, Budget, Button, Cards, Choice, Detail, Item, Language, Reply, RichText, Saving,
-        Schedule, Settings, Style, Usage,
+        Action, Budget, Button, Cards, Choice, Detail, Estimate, Item, Language, Reply, RichText,
+        Saving, Schedule, Settings, Style, Tally, Usage,
     },
     text::one_line,
 };
@@ -107,4 +107,36 @@ pub fn usage(today: Usage, month: Usage, budget: Budget, language: Language) -> 
 pub fn spent(usage: Usage, language: Language) -> String {
     let minutes = usage.audio_seconds.unsigned_abs().div_ceil(60);
     language.say_with("spent", [("tokens", usage.tokens.into()), ("minutes", minutes.into())])
+}
+
+pub fn estimate(estimate: &Estimate, language: Language) -> String {
+    let Estimate { entries, links, videos, tokens, minutes } = *estimate;
+    let lines = [
+        ("estimate", entries),
+        ("estimate-links", links),
+        ("estimate-tokens", tokens),
+        ("estimate-videos", videos),
+    ];
+    let line = |(key, count): (&str, usize)| {
+        language.say_with(key, [("count", count.into()), ("minutes", minutes.into())])
+    };
+    lines
+        .into_iter()
+        .filter(|(key, count)| *count > 0 || *key == "estimate")
+        .map(line)
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+pub fn tally(tally: &Tally, language: Language) -> String {
+    let Tally { imported, duplicates, without_text, skipped } = *tally;
+    language.say_with(
+        "tally",
+        [
+            ("imported", imported.into()),
+            ("duplicates", duplicates.into()),
+            ("kept", without_text.into()),
+            ("skipped", skipped.into()),
+        ],
+    )
 }

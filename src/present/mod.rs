@@ -7,12 +7,14 @@ mod library;
 mod linking;
 mod transcript;
 
-pub use card::{confirm_deletion, deleted, edited, edits, failed, overheard, prompt, saved};
+pub use card::{
+    confirm_deletion, deleted, edited, edits, failed, length, overheard, prompt, saved, sharer,
+};
 pub use collection::{collected, offer, question as collection_question};
 pub use digest::{digest, tags};
-pub use library::{choice, schedule, settings, spent, status, usage};
+pub use library::{choice, estimate, schedule, settings, spent, status, tally, usage};
 pub use linking::{confirm_link, with_command};
-pub use transcript::{Format, file, for_reading, text_file};
+pub use transcript::{Format, file, file_name, for_reading, paragraphs, text_file};
 
 use crate::{
     domain::{
@@ -54,8 +56,9 @@ pub fn not_saved(source: &str, failure: &Failure, language: Language) -> String 
     format!("⚠️ {heading}\n{}", failure.reason(language))
 }
 
-pub fn answer(answer: &Answer, language: Language) -> RichText {
-    let mut body = if answer.by_model {
+/// Without its citations.
+pub fn answer_text(answer: &Answer, language: Language) -> RichText {
+    if answer.by_model {
         markdown::to_rich(&answer.text)
     } else {
         let mut body = RichText::default();
@@ -65,7 +68,11 @@ pub fn answer(answer: &Answer, language: Language) -> RichText {
             language.say("closest-passages")
         });
         body
-    };
+    }
+}
+
+pub fn answer(answer: &Answer, language: Language) -> RichText {
+    let mut body = answer_text(answer, language);
     let excerpt = |citation: &Citation| {
         // The model chose the sentence, so an address in it would be of its choosing.
         if answer.by_model {

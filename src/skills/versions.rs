@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
 };
 
@@ -29,7 +30,8 @@ impl<'a> History<'a> {
     /// Makes `skill` the newest version, unless it is that already. Returns its digest.
     pub fn keep(&self, skill: &Path) -> Result<String> {
         let digest = self.digest(skill)?;
-        fs::create_dir_all(&self.folder)?;
+        fs::create_dir_all(&self.config.data_dir)?;
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
         let turn = process::lock_file(&self.folder.join(".lock"))?;
         turn.lock()?;
         if self.versions().next_back().is_none_or(|newest| !has_digest(&newest, &digest)) {

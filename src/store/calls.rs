@@ -23,6 +23,8 @@ pub struct SkillCall<'a> {
 pub struct SkillFigures {
     pub skill: String,
     pub version: String,
+    #[serde(skip)]
+    pub day: Option<chrono::NaiveDate>,
     pub calls: i64,
     pub success_rate: f64,
     pub invalid_argument_rate: f64,
@@ -50,15 +52,21 @@ impl Store {
     }
 
     /// By skill, and then by version in the order of their first use.
-    pub async fn skill_figures(&self, only: Option<&str>, days: u16) -> Result<Vec<SkillFigures>> {
+    pub async fn skill_figures(
+        &self,
+        only: Option<&str>,
+        days: u16,
+        by_day: bool,
+    ) -> Result<Vec<SkillFigures>> {
         let query = sqlx::query_as(
-            "SELECT skill, version, count(*) AS calls, avg((error_type IS NULL)::int)::float8 AS success_rate,
+            "SELECT skill, version, CASE WHEN $3 THEN (called_at AT TIME ZONE 'UTC')::date END AS day,
+                    count(*) AS calls, avg((error_type IS NULL)::int)::float8 AS success_rate,
                     avg((error_type IS NOT DISTINCT FROM 'invalid_arguments')::int)::float8 AS invalid_argument_rate,
                     percentile_cont(0.5) WITHIN GROUP (ORDER BY milliseconds) AS median_ms,
                     percentile_cont(0.95) WITHIN GROUP (ORDER BY milliseconds) AS p95_ms, avg(filled) AS filled_rate
              FROM skill_calls WHERE coalesce(skill = $1, true) AND called_at > now() - $2 * interval '1 day'
-             GROUP BY skill, version ORDER BY skill, min(called_at)",
+             GROUP BY skill, version, day ORDER BY skill, min(min(called_at)) OVER (PARTITION BY skill, version), day",
         );
-        Ok(query.bind(only).bind(i32::from(days)).fetch_all(&self.pool).await?)
+        Ok(query.bind(only).bind(i32::from(days)).bind(by_day).fetch_all(&self.pool).await?)
     }
 }

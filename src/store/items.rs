@@ -31,7 +31,8 @@ impl Store {
     /// Newest first.
     pub async fn items(&self, view: &View, ids: &[ItemId]) -> Result<Vec<Item>> {
         let mut connection = self.pool.acquire().await?;
-        let query = sqlx::query_as(select_items!("AND id = ANY($2) ORDER BY id DESC"));
+        let query =
+            sqlx::query_as(select_items!("AND id = ANY($2) ORDER BY saved_at DESC, id DESC"));
         let stored: Vec<Item> =
             query.bind(&view.readable).bind(ids).fetch_all(&mut *connection).await?;
         let (mut glossaries, mut items) = (HashMap::new(), Vec::new());

@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use super::Store;
 use crate::{
     domain::{Account, Filter, ItemId, View},
-    text::{sites, tags::essence},
+    text::{ranked, sites, tags::essence},
 };
 
 #[derive(sqlx::FromRow)]
@@ -18,6 +18,14 @@ struct Labels {
     saved_by: Option<String>,
     saver: Option<Account>,
     saved_at: DateTime<Utc>,
+}
+
+/// What a library can be filtered by, each with its number of items, the most first.
+pub struct Facets {
+    pub tags: Vec<(String, usize)>,
+    pub categories: Vec<(String, usize)>,
+    pub sites: Vec<(String, usize)>,
+    pub people: Vec<(String, usize)>,
 }
 
 impl Labels {
@@ -46,14 +54,36 @@ impl Labels {
 impl Store {
     /// Newest first. The filter is applied here, where a label's spellings are known.
     pub async fn matching(&self, view: &View, filter: &Filter) -> Result<Vec<ItemId>> {
+        let all = self.labels(view, filter).await?;
+        Ok(all.iter().filter(|labels| labels.pass(filter, view)).map(|labels| labels.id).collect())
+    }
+
+    async fn labels(&self, view: &View, filter: &Filter) -> Result<Vec<Labels>> {
         let query = sqlx::query_as(
             "SELECT id, url, tags, category, saved_by, saver, saved_at FROM items
              WHERE shelf_id = ANY($1) AND deleted_at IS NULL AND ($2::bigint[] IS NULL OR id = ANY($2))
-             ORDER BY id DESC",
-        );
-        let all: Vec<Labels> =
-            query.bind(&view.readable).bind(&filter.item_ids).fetch_all(&self.pool).await?;
-        Ok(all.iter().filter(|labels| labels.pass(filter, view)).map(|labels| labels.id).collect())
+             ORDER BY saved_at DESC, id DESC",
+ );
+        Ok(query.bind(&view.readable).bind(&filter.item_ids).fetch_all(&self.pool).await?)
+    }
+
+    pub async fn facets(&self, view: &View) -> Result<Facets> {
+        let all = self.labels(view, &Filter::default()).await?;
+        Ok(Facets {
+            tags: ranked(all.iter().flat_map(|labels| labels.tags.clone())),
+            categories: ranked(all.iter().filter_map(|labels| labels.category.clone())),
+            sites: ranked(all.iter().filter_map(|labels| sites::name(labels.url.as_ref()?))),
+            people: ranked(all.iter().filter_map(|labels| labels.saved_by.clone())),
+        })
+    }
+
+    /// The items whose titles have these characters, which may be half a word. Newest first.
+    pub async fn titled(&self, view: &View, part: &str) -> Result<Vec<ItemId>> {
+        let query = sqlx::query_scalar(
+            "SELECT id FROM items WHERE shelf_id = ANY($1) AND deleted_at IS NULL AND strpos(lower(title), lower($2)) > 0
+             ORDER BY saved_at DESC LIMIT 100",
+ );
+        Ok(query.bind(&view.readable).bind(part).fetch_all(&self.pool).await?)
     }
 
     /// Each tag and how many items have it, the most used first.

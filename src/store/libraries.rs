@@ -25,6 +25,7 @@ impl Store {
         sqlx::query(
             "WITH two AS (SELECT library_id FROM accounts WHERE account = ANY($1) OR formerly = ANY($1)),
              kept AS (SELECT min(library_id) AS id FROM two),
+             passes AS (UPDATE passes SET library_id = (TABLE kept) WHERE library_id IN (TABLE two)),
              shelves AS (UPDATE shelves SET library_id = (TABLE kept) WHERE library_id IN (TABLE two))
              UPDATE accounts SET library_id = (TABLE kept) WHERE library_id IN (TABLE two)",
         )
@@ -64,6 +65,7 @@ impl Store {
                  SELECT FROM jsonb_array_elements(mentions) AS mention
                  JOIN items ON items.id = (mention ->> 'item')::bigint WHERE items.shelf_id IN (TABLE own))
              ), glossary AS (DELETE FROM glossary WHERE shelf_id IN (TABLE own)),
+             batches AS (DELETE FROM batches WHERE shelf_id IN (TABLE own)),
              collections AS (DELETE FROM collections WHERE shelf_id IN (TABLE own))
              DELETE FROM items WHERE shelf_id IN (TABLE own)",
         )

@@ -1,6 +1,8 @@
 //! All SQL. Postgres holds the truth, and every query on items takes the asker's `View`.
 
 mod accounts;
+mod archive;
+mod batches;
 mod calls;
 mod codes;
 mod collections;
@@ -11,6 +13,7 @@ mod items;
 mod labels;
 mod libraries;
 mod passages;
+mod passes;
 pub mod queue;
 mod saving;
 mod shelves;
@@ -23,6 +26,9 @@ use std::{str::FromStr, time::Duration};
 
 pub use accounts::Party;
 use anyhow::Result;
+pub use batches::{Batch, EntryState};
+pub use passes::{Pass, PassKind};
+
 pub use calls::{SkillCall, SkillFigures};
 pub use codes::Code;
 pub use conversations::{Exchange, Mention};

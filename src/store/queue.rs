@@ -16,11 +16,11 @@ use sqlx::PgConnection;
 use tokio_util::sync::CancellationToken;
 
 use super::Store;
-use crate::domain::{Chat, Inbound, ItemId, Language, Reply, TurnId};
+use crate::domain::{BatchId, Chat, Inbound, ItemId, Language, Reply, TurnId};
 
 const SCHEMA: &str = "graphile_worker";
 /// Each lane's name and number of workers.
-const LANES: [(&str, usize); 3] = [("quick", 4), ("slow", 4), ("bulk", 1)];
+const LANES: [(&str, usize); 3] = [("quick", 4), ("slow", 4), ("bulk", 3)];
 const QUICK: usize = 0;
 const SLOW: usize = 1;
 const BULK: usize = 2;
@@ -40,6 +40,8 @@ pub enum Job {
     Retry { item: ItemId, round: u32, at: DateTime<Utc>, sender: Option<Box<Inbound>> },
     /// Answer any other message. One speaker's run one at a time.
     Talk { turn: TurnId, speaker: String },
+    /// Save one entry of a batch.
+    Take { batch: BatchId, place: i32, is_import: bool },
     /// Say something in another chat than the one that asked.
     Tell { chat: Chat, reply: Reply },
     /// Get the model's summary of an item, unless it has one.
@@ -94,6 +96,13 @@ impl Store {
                 // One sender's flood takes three workers at most, and others' links go ahead of it.
                 let queue_name = (*backlog > 0).then(|| format!("{sender} {}", backlog % 2));
                 let spec = JobSpec { queue_name, priority: Some(*backlog), ..spec };
+                queue.add_job(Lane::<SLOW> { job }, spec).await?
+            }
+            Job::Take { is_import: true, .. } => {
+                queue.add_job(Lane::<BULK> { job }, JobSpec { priority: Some(1), ..spec }).await?
+            }
+            Job::Take { place, .. } => {
+                let spec = JobSpec { priority: Some(*place as i16), ..spec };
                 queue.add_job(Lane::<SLOW> { job }, spec).await?
             }
             Job::Collect { .. } => queue.add_job(Lane::<BULK> { job }, spec).await?,

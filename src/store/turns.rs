@@ -72,7 +72,8 @@ impl Store {
     /// The requests that have not been answered yet: from one group or person, or from all.
     pub async fn waiting(&self, place: Option<Account>) -> Result<i64> {
         let query = sqlx::query_scalar(
-            "SELECT count(*) FROM turns WHERE inbound IS NOT NULL AND coalesce(place = $1, true)",
+            "SELECT count(*) + (SELECT count(*) FROM entries JOIN batches ON id = batch_id WHERE $1 IS NULL AND is_started AND fate IS NULL)
+             FROM turns WHERE inbound IS NOT NULL AND coalesce(place = $1, true)",
         );
         Ok(query.bind(place).fetch_one(&self.pool).await?)
     }

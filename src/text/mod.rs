@@ -19,6 +19,8 @@ pub mod sites;
 pub mod tags;
 pub mod transcript;
 
+use std::{cmp::Reverse, collections::HashMap};
+
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 
 use unicode_normalization::UnicodeNormalization;
@@ -65,6 +67,15 @@ pub fn json_within<T: serde::de::DeserializeOwned>(reply: &str) -> Option<T> {
     reply.match_indices('{').find_map(|(at, _)| {
         serde_json::Deserializer::from_str(&reply[at..]).into_iter().next()?.ok()
     })
+}
+
+/// Each name and how often it occurs, the most frequent first.
+pub fn ranked(names: impl Iterator<Item = String>) -> Vec<(String, usize)> {
+    let mut counts = HashMap::new();
+    names.for_each(|name| *counts.entry(name).or_default() += 1);
+    let mut counts: Vec<(String, usize)> = counts.into_iter().collect();
+    counts.sort_by_key(|(name, count)| (Reverse(*count), name.clone()));
+    counts
 }
 
 /// `1:05` or `2:01:05`.

@@ -137,6 +137,11 @@ pub fn has_only_posts(url: &Url) -> bool {
     )
 }
 
+/// The name by which people know a link's site.
+pub fn name(link: &str) -> Option<String> {
+    Some(Url::parse(link).ok()?.host_str()?.trim_start_matches("www.").to_owned())
+}
+
 /// Whether `link` is on a site that is named by its host, by one word of that, or in Chinese.
 pub fn is_at(link: &str, site: &str) -> bool {
     let site = site.trim().to_lowercase();

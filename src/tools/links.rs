@@ -78,6 +78,7 @@ impl SaveLink {
 
             into: turn.completes,
             sender: turn.inbound.as_ref(),
+            saver: turn.saver.as_ref(),
             ..Filing::new(&turn.view, language)
         };
         let saved = self.ingest.save(source, filing, &turn.outbox.progress()).await;

@@ -2,6 +2,7 @@
 //! and fakes only the far side of the wire, on loopback.
 
 mod agent;
+mod clients;
 mod collections;
 mod command_line;
 mod discord;
@@ -29,5 +30,7 @@ mod support;
 mod telegram;
 mod telegram_groups;
 mod tidying;
+mod transfer;
 mod trust;
 mod updating;
+mod web;

@@ -214,3 +214,30 @@ async fn every_request_keeps_to_discords_specification() {
     }
     assert!(validators.len() >= 5, "{:?}", validators.keys());
 }
+
+/// Their links all lead to this test's proxy, which has none of the pages.
+#[tokio::test]
+#[ignore = "needs ../shared"]
+async fn each_entry_of_every_sample_export_is_imported_or_accounted_for() {
+    let internet = crate::support::Internet::start().await;
+    let krawl = internet.krawl().await;
+    let _servers = krawl.hold().await;
+    let files = walkdir::WalkDir::new(shared("samples/imports")).min_depth(2).into_iter().flatten();
+    for file in files.filter(|file| file.file_type().is_file()) {
+        let (path, text) = (
+            file.path().to_str().unwrap(),
+            std::fs::read_to_string(file.path()).unwrap().to_lowercase(),
+        );
+        let marks = match path.rsplit('.').next().unwrap() {
+            "html" => "<a ",
+            _ if path.contains("karakeep") => "createdat",
+            _ => "://",
+        };
+        let row = krawl.row(&["import", path]).await;
+        let counted: u64 = ["imported", "duplicates", "without_text", "skipped"]
+            .iter()
+            .map(|name| row[name].as_u64().unwrap())
+            .sum();
+        assert_eq!(counted as usize, text.matches(marks).count(), "{path}");
+    }
+}

@@ -82,7 +82,7 @@ impl Discord {
             }
             Reply::File { name, contents } => {
                 let fields = json!({"attachments": [{"id": "0", "filename": name}]});
-                let file = Some(CreateAttachment::bytes(contents.as_bytes(), name));
+                let file = Some(CreateAttachment::bytes(contents.clone(), name));
                 self.post(to, vec![Draft { fields, file, is_aside: false }], None).await
             }
             Reply::Nod => self.react(to, "👌").await.map(|()| None),

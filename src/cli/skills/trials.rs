@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::TrialCommand;
 use crate::{
-    agent::{self, Turn},
+    agent::Turn,
     cli::library::Library,
-    domain::{Cause, Choice, Event, Failure, Outbox, Source},
+    domain::{Cause, Choice, Event, Outbox, Source},
     present,
     skills::{Loadout, Manager, Sample, Skill},
     store::SkillFigures,
@@ -70,33 +70,11 @@ impl Library<'_> {
                     .ok_or(Cause::InvalidInput.with("an argument is written NAME=VALUE"))?
             }
         };
-        let has_it = |skill: &Arc<Skill>| {
-            skill.header.wiring.offered().any(|tool| tool == name)
-                || arguments["skill_name"] == *skill.header.name
-        };
-        let mut candidates: Vec<_> =
-            self.assistant.skills.catalogue().skills.into_values().filter(has_it).collect();
-        // The skill that a built-in tool is best known by has a trigger.
-        candidates.sort_by_key(|skill| skill.header.wiring.triggers.is_empty());
-        let skill = candidates
-            .first()
-            .ok_or_else(|| Cause::InvalidInput.with(format!("no skill has a tool named {name}")))?;
-        if let Some(reason) = skill.obstacle(&self.assistant.config) {
-            bail!(Cause::Script.with(reason));
-        }
-        let loadout = Loadout::new(&self.assistant.skills, &self.view, &[]);
-        loadout.load(&skill.header.name)?;
-
         let (outbox, mut events) = Outbox::open(self.meter.clone());
         let call = async {
-            let turn = self.turn_for(&words.join(" "), outbox);
-            let mut result =
-                agent::invoke(&loadout.kit(&self.view).tools, name, arguments, &turn).await.result;
-            if let Some(handle) = result["document"]["handle"].as_str() {
-                result["document"] = json!(turn.document(handle)?);
-            }
-            let failure = turn.findings().failure.take();
-            failure.map_or(Ok(result), Err::<_, Failure>)
+            self.assistant
+                .call_tool(name, arguments, &self.turn_for(&words.join(" "), outbox))
+                .await
         };
         let show = async {
             let progress = self.terminal.progress();
@@ -114,7 +92,7 @@ impl Library<'_> {
 
     async fn stats(&self, skill: Option<&str>, days: u16) -> Result<()> {
         let (all, language) =
-            (self.assistant.store.skill_figures(skill, days).await?, self.terminal.language);
+            (self.assistant.store.skill_figures(skill, days, false).await?, self.terminal.language);
         let percent = |rate: f64| format!("{:.0}%", rate * 100.0);
         let line = |one: &SkillFigures| {
             let values = [

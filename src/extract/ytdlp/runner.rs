@@ -182,8 +182,10 @@ impl<'a> YtDlp<'a> {
         let cache = self.config.cache_dir.join("yt-dlp");
         std::fs::create_dir_all(&cache)?;
         command.arg("--cache-dir").arg(&cache);
-        let mut sandbox =
-            Sandbox::new(["bin", "lib", "ssl", "releases"].map(|part| self.prefix.join(part)).into(), vec![self.scratch.path().into(), cache]);
+        let mut sandbox = Sandbox::new(
+            ["bin", "lib", "ssl", "releases"].map(|part| self.prefix.join(part)).into(),
+            vec![self.scratch.path().into(), cache],
+        );
         sandbox.reach(&mut command, self.gate.address, usize::MAX);
         sandbox.enclose(&mut command, self.config)?;
         Ok(command)

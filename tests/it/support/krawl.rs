@@ -44,6 +44,7 @@ impl Krawl {
             .with("KRAWL_SPEECH_MODEL", "base")
             .with("KRAWL_CONFIG", "/dev/null")
             .with("KRAWL_SITE_PAUSE_SECONDS", 0)
+            .with("KRAWL_LISTEN", "127.0.0.1:0")
             .with("TZ", "UTC")
             .with("LC_ALL", "C")
     }

@@ -1,3 +1,4 @@
+pub mod browser;
 pub mod discord;
 pub mod files;
 pub mod internet;
@@ -10,6 +11,7 @@ pub mod telegram;
 
 use std::{net::SocketAddr, time::Duration};
 
+pub use browser::Client;
 pub use discord::FakeDiscord;
 pub use internet::Internet;
 pub use krawl::Krawl;

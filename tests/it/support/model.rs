@@ -168,8 +168,11 @@ fn answer(protocol: Protocol, state: &mut State, headers: &HeaderMap, body: Valu
         Ok(Say::HalfAStream) => events("Half of an ans", &[])[..3].concat().into(),
         Ok(Say::Held(text, gate)) => {
             let events = events(&text, &[]);
-            let half =
-                events.iter().position(|event| event.contains(halves(&text)[0])).unwrap() + 1;
+            let half = events
+                .iter()
+                .position(|event| event.contains(&json!(halves(&text)[0]).to_string()))
+                .unwrap()
+                + 1;
             let (first, rest) = (events[..half].concat(), events[half..].concat());
             let rest = async move {
                 gate.notified().await;

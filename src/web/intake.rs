@@ -1,0 +1,227 @@
+//! Links and files on their way in, and the library on its way out, for pages and the API alike.
+
+use std::{
+    io::{BufWriter, Seek},
+    os::unix::fs::DirBuilderExt,
+    time::Duration,
+};
+
+use anyhow::{Result, bail};
+use axum::{
+    body::Body,
+    extract::Multipart,
+    http::header,
+    response::{IntoResponse, Response},
+};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use tempfile::NamedTempFile;
+use tokio::io::AsyncWriteExt;
+
+use super::{Site, visitor::Visitor};
+use crate::{
+    config::SizeLimit,
+    domain::{BatchId, Cause, Content, Entry, Estimate, ItemId},
+    process,
+    store::{Batch, EntryState},
+    text::{
+        intent::{self, Intent},
+        links, one_line, tidy,
+    },
+    transfer,
+};
+
+/// Longer than any upload takes to arrive.
+const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 3600);
+
+impl Site {
+    /// Each link in `text`, with the remark beside it as its note.
+    pub fn links_in(&self, text: &str) -> Result<Vec<Entry>> {
+        let (text, most) = (tidy(text), self.assistant.config.max_links);
+        let note = if let Intent::Save { note } = intent::read(&text, true) { note } else { None };
+        match links::find(&text) {
+            found if found.is_empty() => bail!(
+                Cause::InvalidInput.with("it has no link that starts with http:// or https://")
+            ),
+            found if found.len() > most => {
+                bail!(Cause::OverLimit.with(format!("{most} links (KRAWL_MAX_LINKS)")))
+            }
+            found => Ok(found
+                .into_iter()
+                .map(|link| Entry { note: note.clone(), ..Content::Link(link).into() })
+                .collect()),
+        }
+    }
+
+    /// Queues the entries, which are then saved whatever happens to this request.
+    pub async fn hand_in(&self, visitor: &Visitor, entries: Vec<Entry>) -> Result<BatchId> {
+        let batch = self.add_batch(visitor, None, entries.into_iter()).await?;
+        self.assistant.store.start_batch(&batch).await?;
+        Ok(batch.id)
+    }
+
+    async fn add_batch(
+        &self,
+        visitor: &Visitor,
+        import: Option<(String, Estimate)>,
+        entries: impl Iterator<Item = Entry>,
+    ) -> Result<Batch> {
+        visitor.may_write()?;
+        let (view, (name, estimate)) = (visitor.view(), import.unzip());
+        let (account, language) = (visitor.pass.account, visitor.language);
+        let batch = Batch {
+            id: BatchId::default(),
+            library: view.library,
+            account,
+            language,
+            name,
+            estimate,
+            is_started: false,
+        };
+        Ok(Batch { id: self.assistant.store.add_batch(&batch, view, entries).await?, ..batch })
+    }
+
+    /// With `into`, the one file completes that item.
+    pub async fn upload(
+        &self,
+        visitor: &Visitor,
+        into: Option<ItemId>,
+        form: Multipart,
+    ) -> Result<BatchId> {
+        visitor.may_write()?;
+        let config = &self.assistant.config;
+        if let Some(id) = into {
+            let item = self.assistant.store.item(visitor.view(), id).await?;
+            if !item.is_incomplete() {
+                bail!(Cause::InvalidInput.with("the item has its whole text already"));
+            }
+        }
+        let mut entries = Vec::new();
+        for (name, file) in self
+            .receive(
+                form,
+                if into.is_some() { 1 } else { config.max_links },
+                config.recording_limit(),
+            )
+            .await?
+        {
+            let id = uuid::Uuid::new_v4();
+            file.persist(config.upload(id))?;
+            entries.push(Entry { title: Some(name), into, ..Content::Upload(id).into() });
+        }
+        self.hand_in(visitor, entries).await
+    }
+
+    /// Reads the file, and leaves the import to be started once its cost has been seen.
+    pub async fn prepare_import(&self, visitor: &Visitor, form: Multipart) -> Result<BatchId> {
+        let config = &self.assistant.config;
+        let (name, file) = self.receive(form, 1, config.document_limit()).await?.remove(0);
+        let read =
+            || tokio::task::block_in_place(|| transfer::import::read(file.path(), &name, config));
+        let estimate = self.assistant.ingest.estimate(visitor.view(), read()?).await?;
+        Ok(self.add_batch(visitor, Some((name.clone(), estimate)), read()?).await?.id)
+    }
+
+    /// From one file up to `most`, each with its name.
+    async fn receive(
+        &self,
+        mut form: Multipart,
+        most: usize,
+        limit: SizeLimit,
+    ) -> Result<Vec<(String, NamedTempFile)>> {
+        let (config, mut files) = (&self.assistant.config, Vec::new());
+        let broken = |error: axum::extract::multipart::MultipartError| {
+            Cause::InvalidInput.with(error.body_text())
+        };
+        std::fs::DirBuilder::new().recursive(true).mode(0o700).create(config.uploads_dir())?;
+        while let Some(mut field) = form.next_field().await.map_err(broken)? {
+            let Some(name) =
+                field.file_name().map(|name| one_line(name, 200)).filter(|name| !name.is_empty())
+            else {
+                continue;
+            };
+            if files.len() == most {
+                bail!(Cause::OverLimit.with(format!("{most} files at once")));
+            }
+            process::ensure_room(&config.data_dir, config)?;
+            let file = NamedTempFile::new_in(config.uploads_dir())?;
+            let (mut writer, mut bytes) = (
+                tokio::io::BufWriter::with_capacity(
+                    1 << 20,
+                    tokio::fs::File::from_std(file.reopen()?),
+                ),
+                0,
+            );
+            while let Some(chunk) = field.chunk().await.map_err(broken)? {
+                bytes += chunk.len() as u64;
+                limit.check(bytes)?;
+                writer.write_all(&chunk).await?;
+            }
+            writer.flush().await?;
+            files.push((name, file));
+        }
+        if files.is_empty() {
+            bail!(Cause::InvalidInput.with("no file was chosen"));
+        }
+        Ok(files)
+    }
+
+    /// Only whoever handed a batch in sees how it fares.
+    pub async fn own_batch(
+        &self,
+        visitor: &Visitor,
+        id: BatchId,
+    ) -> Result<(Batch, Vec<EntryState>)> {
+        let batch = self.assistant.store.batch(id).await?;
+        if (batch.library, batch.account) != (visitor.view().library, visitor.pass.account) {
+            bail!(Cause::NotFound.with(""));
+        }
+        Ok((batch, self.assistant.store.entry_states(id).await?))
+    }
+
+    pub async fn export(&self, visitor: &Visitor) -> Result<Response> {
+        let (view, config) = (visitor.view(), &self.assistant.config);
+        process::ensure_room(&config.data_dir, config)?;
+        let mut zip = tempfile::tempfile_in(&config.data_dir)?;
+        transfer::export(&self.assistant.store, view, BufWriter::new(&mut zip)).await?;
+        zip.rewind()?;
+        let body = Body::from_stream(tokio_util::io::ReaderStream::with_capacity(
+            tokio::fs::File::from_std(zip),
+            1 << 16,
+        ));
+        Ok(download(&format!("krawl-{}.zip", view.settings.today()), body))
+    }
+}
+
+pub fn download(name: &str, body: impl Into<Body>) -> Response {
+    let disposition =
+        format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(name, NON_ALPHANUMERIC));
+    (
+        [
+            (header::CONTENT_TYPE, "application/octet-stream".to_owned()),
+            (header::CONTENT_DISPOSITION, disposition),
+        ],
+        body.into(),
+    )
+        .into_response()
+}
+
+/// Removes what a crash, or a batch that was stopped, has left.
+pub async fn sweep_uploads(site: &Site) -> Result<()> {
+    let config = &site.assistant.config;
+    let awaited: Vec<_> = site
+        .assistant
+        .store
+        .awaited_uploads()
+        .await?
+        .into_iter()
+        .map(|id| config.upload(id))
+        .collect();
+    for file in std::fs::read_dir(config.uploads_dir()).into_iter().flatten().flatten() {
+        if !awaited.contains(&file.path())
+            && file.metadata()?.modified()?.elapsed().is_ok_and(|age| age > ABANDONED_AFTER)
+        {
+            std::fs::remove_file(file.path())?;
+        }
+    }
+    Ok(())
+}
