@@ -264,7 +264,8 @@ CREATE TABLE passes (
     hash bytea NOT NULL UNIQUE,
     kind pass_kind NOT NULL,
     account text REFERENCES accounts,
-    library_id bigint NOT NULL REFERENCES libraries,
+    -- Not the library, so that it stays with its side when two are linked and parted.
+    shelf_id bigint NOT NULL REFERENCES shelves,
     name text NOT NULL,
     is_read_only boolean NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now(),

@@ -258,13 +258,13 @@ impl Config {
         self.secrets.get(&format!("secret_{}", name.to_lowercase())).map(Secret::expose)
     }
 
-    /// Whether Krawl's data, settings or cookies lie in `folder`, which has no links in its path.
-    pub fn holds_secrets(&self, folder: &Path) -> bool {
+    /// Whether Krawl's data, settings or cookies lie in any of these folders, which have no links in their paths.
+    pub fn has_secrets_in(&self, folders: &[PathBuf]) -> bool {
         let own = [Some(self.data_dir.clone()), settings_path(), self.cookies_file.clone()];
         own.iter()
             .flatten()
             .filter_map(|path| path.canonicalize().ok())
-            .any(|path| path.starts_with(folder))
+            .any(|path| folders.iter().any(|folder| path.starts_with(folder)))
     }
 
     /// The owners are those in the settings, or else whoever has used the claim code.

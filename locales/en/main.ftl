@@ -397,6 +397,7 @@ web-uploading = Uploading…
 web-adding = Add to the library
 web-waiting = Waiting for its turn…
 web-may-leave = You can leave this page. The work goes on.
+web-saved = Saved.
 web-duplicate = This was already saved.
 web-stop = Stop
 web-search = Search titles and all that is said

@@ -386,6 +386,7 @@ web-uploading = 正在上传…
 web-adding = 添加到资料库
 web-waiting = 正在排队…
 web-may-leave = 可以离开这个页面，任务会继续进行。
+web-saved = 已保存。
 web-duplicate = 这条之前已经保存过。
 web-stop = 停止
 web-search = 搜索标题和全部内容

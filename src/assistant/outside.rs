@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Asker, Assistant};
 use crate::{
     agent::{self, Turn},
-    domain::{Account, Cause, Failure, LibraryId, Reply, RichText, Style},
+    domain::{Account, Cause, Failure, Reply, RichText, ShelfId, Style},
     skills::{Loadout, Skill},
     store::{Pass, PassKind},
     transfer,
@@ -19,15 +19,9 @@ const FILE_BYTES: usize = 10_000_000;
 
 impl Assistant {
     /// With no `account`, it is for the operator.
-    pub async fn sign_in_link(
-        &self,
-        account: Option<Account>,
-        library: LibraryId,
-    ) -> Result<String> {
-        let (_, code) = self
-            .store
-            .issue(PassKind::SignIn, &Pass { account, library, ..Pass::default() })
-            .await?;
+    pub async fn sign_in_link(&self, account: Option<Account>, shelf: ShelfId) -> Result<String> {
+        let (_, code) =
+            self.store.issue(PassKind::SignIn, &Pass { account, shelf, ..Pass::default() }).await?;
         Ok(crate::net::endpoint(&self.config.web_address(), &format!("sign-in?code={code}")))
     }
 
@@ -37,10 +31,7 @@ impl Assistant {
             return Ok(());
         }
         let link = self
-            .sign_in_link(
-                asker.inbound.as_ref().map(|inbound| inbound.sender),
-                asker.view().library,
-            )
+            .sign_in_link(asker.inbound.as_ref().map(|inbound| inbound.sender), asker.view().shelf)
             .await?;
         let mut body = RichText::from(asker.language.say("web-link"));
         // A platform makes no link of a local address, so that one is for copying.

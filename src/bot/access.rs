@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 use futures::future::join_all;
 
-use super::{Channel, Inquiry, Rank, Reach, Survey, Visit};
+use super::{Channel, Inquiry, Rank, Reach, Survey, visits::RecentVisits};
 use crate::{
     config::Config,
     domain::{
@@ -29,7 +29,7 @@ pub struct Access {
     /// By person and group, since when.
     outsiders: Mutex<HashMap<(Account, Account), Instant>>,
     /// What each person was last found to be in each library, and when.
-    pub(super) visits: Mutex<HashMap<(Account, LibraryId), (Instant, Option<Visit>)>>,
+    pub(super) visits: Mutex<RecentVisits>,
 }
 
 /// A group's shelves, as one reply's readers find them.

@@ -1,6 +1,9 @@
 //! What someone may see and do in one library, outside a chat. The chat's rules apply.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
 
 use anyhow::Result;
 
@@ -8,6 +11,8 @@ use super::{Access, Rank, Reach};
 use crate::domain::{Account, Entry, LibraryId, Saver, Standing, Trust, View};
 
 const RECENT: Duration = Duration::from_secs(10);
+
+pub type RecentVisits = HashMap<(Account, LibraryId), (Instant, Option<Visit>)>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Freshness {
@@ -47,7 +52,7 @@ impl Access {
         freshness: Freshness,
     ) -> Result<Option<Visit>> {
         let Some(person) = person else {
-            let exists = self.store.shelves(library).await?.first().is_some();
+            let exists = !self.store.shelves(library).await?.is_empty();
             return Ok(if exists {
                 Some(Visit {
                     standing: Standing::operator(self.store.whole_library(library).await?),

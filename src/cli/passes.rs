@@ -27,7 +27,7 @@ pub enum TokensCommand {
 
 impl Library<'_> {
     pub async fn web(&self) -> Result<()> {
-        let link = self.assistant.sign_in_link(None, self.view.library).await?;
+        let link = self.assistant.sign_in_link(None, self.view.shelf).await?;
         self.terminal.print(
             json!({"ok": true, "link": link}),
             format!("{}\n{link}", self.terminal.language.say("web-link")),
@@ -41,7 +41,7 @@ impl Library<'_> {
         match command {
             TokensCommand::New { name, read_only } => {
                 let pass = Pass {
-                    library,
+                    shelf: self.view.shelf,
                     name: one_line(&name, 60),
                     is_read_only: read_only,
                     ..Pass::default()

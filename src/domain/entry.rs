@@ -51,11 +51,7 @@ impl Entry {
     /// What a person knows it by.
     pub fn label(&self) -> String {
         match (&self.content, &self.title) {
-            (Content::Link(url), _) => format!(
-                "{}{}",
-                url.host_str().unwrap_or_default(),
-                url.path().trim_end_matches('/')
-            ),
+            (Content::Link(url), _) => url[url::Position::BeforeHost..].to_owned(),
             (_, Some(title)) => title.clone(),
             (Content::Text(text), _) => text.chars().take(60).collect(),
             _ => String::new(),
@@ -97,6 +93,8 @@ pub struct Archived {
     pub saved_by: Option<String>,
     pub saver: Option<Account>,
     pub saved_at: DateTime<Utc>,
+    /// Whether only some of a server's members could read it.
+    pub is_private: bool,
     /// The hashes by which its source is recognised.
     pub keys: Vec<String>,
 }

@@ -76,8 +76,30 @@ impl Ingest {
             .saved_by
             .clone()
             .map(|name| Saver { name, account: filing.saver.and_then(|saver| saver.account) });
+        // A link that is there without its text may have been renamed or refiled since.
+        let is_known = match source {
+            Source::Link(url) => {
+                self.store.recognise(view, &[sites::identify(url).key]).await?.is_some()
+            }
+            _ => false,
+        };
+        let tags = |sign: &str| {
+            (!entry.tags.is_empty()).then(|| {
+                Edit::Tags(
+                    entry
+                        .tags
+                        .iter()
+                        .map(|tag| format!("{sign}{},", tag.replace(',', " ")))
+                        .collect(),
+                )
+            })
+        };
+        let folder = || entry.folder.clone().map(Edit::Category);
+        let edits: Vec<Edit> =
+            [tags(""), folder()].into_iter().flatten().filter(|_| !is_known).collect();
         let filing = Filing {
             note: entry.note.as_deref(),
+            edits: &edits,
             into: entry.into,
             saver: named.as_ref().or(filing.saver),
             ..filing
@@ -85,28 +107,24 @@ impl Ingest {
         let saved = self.save(source, filing, progress).await?;
         let (item, is_new) = (&saved.item, !saved.duplicate);
         if view.may_change(item).is_ok() {
-            let tags = (!entry.tags.is_empty()).then(|| {
-                Edit::Tags(
-                    entry.tags.iter().map(|tag| format!("+{},", tag.replace(',', " "))).collect(),
-                )
-            });
-            // An item that was there before keeps its own category, and a page's own title is the better one.
-            let is_this = is_new
-                || entry
-                    .saved_at
-                    .is_some_and(|then| then < item.saved_at && item.summary.category.is_none());
-            let folder = entry.folder.clone().filter(|_| is_this).map(Edit::Category);
-            let title = entry
-                .title
-                .clone()
-                .filter(|_| is_new && (item.failure.is_some() || matches!(source, Source::Text(_))))
-                .map(Edit::Title);
-            self.apply(view, item.id, [tags, folder, title].into_iter().flatten().collect())
-                .await?;
+            // A page's own title is the better one.
+            let has_no_title = is_new
+                && !is_known
+                && (item.failure.is_some() || matches!(source, Source::Text(_)));
+            let title = entry.title.clone().filter(|_| has_no_title).map(Edit::Title);
+            let edits: Vec<Edit> =
+                [tags("+"), folder().filter(|_| item.summary.category.is_none()), title]
+                    .into_iter()
+                    .flatten()
+                    .collect();
+            let is_edited = !edits.is_empty();
+            self.apply(view, item.id, edits).await?;
             if let Some(then) = entry.saved_at {
                 self.store.backdate(view, item.id, then).await?;
             }
-            self.refresh(item.id).await;
+            if is_edited {
+                self.refresh(item.id).await;
+            }
         }
         Ok(match saved.item.failure {
             Some(failure) => Fate::Kept(saved.item.id, failure),

@@ -57,6 +57,8 @@ pub struct Filing<'a> {
 
     pub note: Option<&'a str>,
     pub category: Option<&'a str>,
+    /// For a new item. They are made before its summary, which may be long in coming.
+    pub edits: &'a [Edit],
     /// `None` for the source's own.
     pub summary_language: Option<Language>,
     /// The item that the source completes.
@@ -79,6 +81,7 @@ impl<'a> Filing<'a> {
             turn: None,
             note: None,
             category: None,
+            edits: &[],
             into: None,
             round: 0,
             sender: None,
@@ -134,7 +137,15 @@ impl Ingest {
             .category
             .filter(|_| !duplicate || may_change)
             .map(|category| Edit::Category(category.into()));
-        self.apply(view, id, note.into_iter().chain(category).collect()).await?;
+        self.apply(
+            view,
+            id,
+            note.into_iter()
+                .chain(category)
+                .chain(filing.edits.iter().filter(|_| !duplicate).cloned())
+                .collect(),
+        )
+        .await?;
         if item.failure.is_some() {
             return self.card(view, id).await;
         }

@@ -33,17 +33,18 @@ pub async fn environment(
     once(config, &folder, async {
         progress.begin(Stage::Installing, &format!("{name}/requirements.txt"));
         let (target, listed) = (folder.to_string_lossy(), requirements.to_string_lossy());
+        // No option, path or address. A name that is a file's is not found where pip runs.
+        let plain = text::pattern(
+            r"^\s*(?:[A-Za-z0-9][^/@\\#]*?)?(?:\s*--hash[= ]\w+:\w+)*\s*\\?\s*(?:#.*)?$",
+        );
         let is_plain = |line: &str| {
-            !line.trim_start().starts_with(['-', '.', '/'])
-                && !line.contains("://")
-                && !line.contains('@')
+            plain.is_match(line) && line.matches(" -").count() == line.matches(" --hash").count()
+                || line.trim_start().starts_with('#')
         };
-        let text = text::decode(&std::fs::read(requirements)?);
-        let odd = text
-            .lines()
-            .map(|line| line.split('#').next().unwrap_or(line))
-            .find(|line| !is_plain(line) && !line.trim_start().starts_with("--hash"));
-        ensure!(odd.is_none(), "{name}/requirements.txt may name only packages and versions");
+        ensure!(
+            text::decode(&std::fs::read(requirements)?).lines().all(is_plain),
+            "{name}/requirements.txt may name only packages and versions"
+        );
         pip(
             &prefix,
             &[
@@ -72,7 +73,9 @@ pub async fn pip(prefix: &Path, arguments: &[&str]) -> Result<String> {
             || name.to_uppercase().ends_with("_PROXY")
     };
     let mut command = process::command(prefix.join("bin/python"));
-    command.envs(env::vars_os().filter(|(name, _)| is_for_pip(&name.to_string_lossy())));
+    command
+        .current_dir(prefix)
+        .envs(env::vars_os().filter(|(name, _)| is_for_pip(&name.to_string_lossy())));
     command
         .args(["-P", "-m", "pip", "--no-cache-dir", "--disable-pip-version-check", "--retries=1"])
         .args(arguments);

@@ -44,15 +44,19 @@ pub struct Catalogue {
 type Reading = ([i64; 4], Result<Arc<Skill>, String>);
 
 #[derive(Default)]
-pub struct Watcher {
-    seen: Mutex<(HashMap<PathBuf, Reading>, Vec<(PathBuf, String)>)>,
+pub struct Watcher(Mutex<Seen>);
+
+#[derive(Default)]
+struct Seen {
+    readings: HashMap<PathBuf, Reading>,
+    broken: Vec<(PathBuf, String)>,
 }
 
 impl Watcher {
     /// The bundled skills, and those in `folder`, which win. Each new fault is a warning, once.
     pub fn catalogue(&self, folder: &Path) -> Catalogue {
-        let mut seen = self.seen.lock().expect("not poisoned");
-        let (mut earlier, warned) = std::mem::take(&mut *seen);
+        let mut seen = self.0.lock().expect("not poisoned");
+        let Seen { readings: mut earlier, broken: warned } = std::mem::take(&mut *seen);
         let mut now = Catalogue::default();
         for file in skill_files(folder) {
             let Ok(state) = file.metadata() else { continue };
@@ -70,12 +74,12 @@ impl Watcher {
                 Ok(skill) => drop(now.skills.insert(skill.header.name.clone(), Arc::clone(skill))),
                 Err(fault) => now.broken.push((file.clone(), fault.clone())),
             }
-            seen.0.insert(file, reading);
+            seen.readings.insert(file, reading);
         }
         for (file, fault) in now.broken.iter().filter(|fault| !warned.contains(fault)) {
             tracing::warn!("skipping {}: {fault}", file.display());
         }
-        seen.1.clone_from(&now.broken);
+        seen.broken.clone_from(&now.broken);
         for skill in &*BUNDLED {
             now.skills.entry(skill.header.name.clone()).or_insert_with(|| Arc::clone(skill));
         }

@@ -19,6 +19,7 @@ use crate::{
     domain::{Cause, View},
 };
 
+const LISTED_FILES: usize = 60;
 const PREAMBLE: &str = include_str!("system_prompt.md");
 
 pub struct Loadout {
@@ -87,7 +88,11 @@ impl Loadout {
         for (name, skill) in loaded.iter() {
             let _ = write!(system, "\n# Loaded skill: {name}\n\n{}\n", skill.instructions);
             if !skill.files.is_empty() {
-                let _ = writeln!(system, "\nIts files: {}", skill.files.join(", "));
+                let _ = writeln!(
+                    system,
+                    "\nIts files: {}",
+                    skill.files[..skill.files.len().min(LISTED_FILES)].join(", ")
+                );
             }
             let mut offered = skill.tools();
             offered.extend(

@@ -100,9 +100,9 @@ impl Manager<'_> {
     pub async fn install(&self, skill: &Skill, progress: &Progress) -> Result<Skill> {
         let (name, from) = (&skill.header.name, skill.folder().context("it has no folder")?);
         script::prepare(skill, self.0, progress).await?;
-        let (history, to) = (History::of(name, self.0), self.folder_of(name));
+        let (history, to) = (History::of(name, self.0), self.folder_of(name)?);
         if to.exists() {
-            history.keep(&to)?;
+            history.set_aside(&to)?;
         }
         history.keep(from)?;
         place(from, &to)?;
@@ -110,22 +110,22 @@ impl Manager<'_> {
     }
 
     pub fn remove(&self, name: &str) -> Result<()> {
-        let folder = self.folder_of(name);
+        let folder = self.folder_of(name)?;
         if !folder.exists() {
             bail!(invalid(format!("no skill named {name} is installed")));
         }
-        History::of(name, self.0).keep(&folder)?;
+        History::of(name, self.0).set_aside(&folder)?;
         Ok(fs::remove_dir_all(folder)?)
     }
 
     /// Goes back one version, or brings back a skill that was removed.
     pub fn roll_back(&self, name: &str) -> Result<Skill> {
-        let (history, folder) = (History::of(name, self.0), self.folder_of(name));
+        let (history, folder) = (History::of(name, self.0), self.folder_of(name)?);
         let current = Some(folder.as_path()).filter(|folder| folder.exists());
         let earlier = history
             .before(current)?
             .ok_or_else(|| invalid(format!("{name} has no earlier version")))?;
-        current.map(|folder| history.keep(folder)).transpose()?;
+        current.map(|folder| history.set_aside(folder)).transpose()?;
         place(&earlier, &folder)?;
         history.go_back_to(&earlier)?;
         read(&folder)
@@ -141,7 +141,7 @@ impl Manager<'_> {
     }
 
     /// Where a skill of this name is, or would be put.
-    fn folder_of(&self, name: &str) -> PathBuf {
+    fn folder_of(&self, name: &str) -> Result<PathBuf> {
         let root = self.0.skills_dir();
         let is_it =
             |file: &PathBuf| Skill::on_disk(file).is_ok_and(|skill| skill.header.name == name);
@@ -149,7 +149,16 @@ impl Manager<'_> {
             .into_iter()
             .find(is_it)
             .and_then(|file| Some(file.parent()?.to_owned()));
-        found.filter(|folder| *folder != root).unwrap_or_else(|| root.join(folder_name(name)))
+        let folder =
+            found.filter(|folder| *folder != root).unwrap_or_else(|| root.join(folder_name(name)));
+        let is_other = |file: &PathBuf| {
+            file.parent() != Some(&folder)
+                || Skill::on_disk(file).is_ok_and(|skill| skill.header.name != name)
+        };
+        if skill_files(&folder).iter().any(is_other) {
+            bail!(invalid(format!("{} holds a skill of another name", folder.display())));
+        }
+        Ok(folder)
     }
 }
 

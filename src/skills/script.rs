@@ -9,6 +9,7 @@ use std::{
 };
 
 use anyhow::{Result, bail};
+use serde_json::Value;
 use tokio::process::Command;
 use url::Url;
 
@@ -149,7 +150,11 @@ pub async fn run(loaded: &Loaded, invocation: Invocation<'_>, turn: &Turn) -> Re
     };
     let hide = |text: &str| {
         let long = secrets.iter().filter(|(_, value)| value.len() >= SHORTEST_HIDDEN);
-        long.fold(text.to_owned(), |text, (name, value)| text.replace(value, &format!("[{name}]")))
+        long.fold(text.to_owned(), |text, (name, value)| {
+            let quoted = Value::from(*value).to_string();
+            text.replace(value, &format!("[{name}]"))
+                .replace(&quoted[1..quoted.len() - 1], &format!("[{name}]"))
+        })
     };
     Ok(match ended {
         Ok((output, exit)) => {
@@ -159,7 +164,13 @@ pub async fn run(loaded: &Loaded, invocation: Invocation<'_>, turn: &Turn) -> Re
             );
             let fault = (!exit.status.success())
                 .then(|| format!("{} ({})", one_line(&reason, 300), exit.status));
-            Printed { output: hide(&text::decode(&output)), fault }
+            let output = text::decode(&output);
+            // Each language has its own JSON escapes, which would hide a secret from the search for it.
+            let plain = serde_json::from_str::<Value>(&output)
+                .ok()
+                .filter(|_| !secrets.is_empty())
+                .map(|json| json.to_string());
+            Printed { output: hide(&plain.unwrap_or(output)), fault }
         }
         Err(excess) if excess.cause == Cause::OverLimit => Printed {
             output: String::new(),
@@ -209,12 +220,7 @@ async fn launch(
         folders.extend(program.parent().map(Path::to_owned));
         sandbox.read.extend([real.with_file_name("../lib"), real]);
     }
-    if sandbox
-        .read
-        .iter()
-        .filter_map(|path| path.canonicalize().ok())
-        .any(|path| config.holds_secrets(&path))
-    {
+    if config.sandbox && config.has_secrets_in(&sandbox.readable()) {
         bail!(
             Cause::Script
                 .with("Krawl's data or settings lie in a folder that the script could read")

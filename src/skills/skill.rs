@@ -20,7 +20,6 @@ use crate::{
 const CORE: [&str; 3] = ["link_ingest", "knowledge_query", "library_tidy"];
 /// What follows this in a skill's instructions is for other agents.
 const FOR_OTHERS: &str = "## Outside Krawl";
-const LISTED_FILES: usize = 60;
 
 pub struct Skill {
     pub header: Header,
@@ -80,7 +79,6 @@ impl Skill {
         files.sort_by_key(walkdir::DirEntry::depth);
         files
             .iter()
-            .take(LISTED_FILES)
             .filter_map(|file| Some(file.path().strip_prefix(folder).ok()?.to_str()?.to_owned()))
             .collect()
     }

@@ -29,26 +29,49 @@ impl<'a> History<'a> {
 
     /// Makes `skill` the newest version, unless it is that already. Returns its digest.
     pub fn keep(&self, skill: &Path) -> Result<String> {
-        let digest = self.digest(skill)?;
+        let files = WalkDir::new(skill).into_iter().flatten();
+        self.config
+            .document_limit()
+            .check(files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum())?;
+        self.store(skill, false)
+    }
+
+    /// For a folder that is about to be replaced. Its hidden files may have changed, which its digest does not show.
+    pub fn set_aside(&self, skill: &Path) -> Result<()> {
+        self.store(skill, true).map(drop)
+    }
+
+    fn store(&self, skill: &Path, afresh: bool) -> Result<String> {
+        let digest = digest(skill)?;
         fs::create_dir_all(&self.config.data_dir)?;
         fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
         let turn = process::lock_file(&self.folder.join(".lock"))?;
         turn.lock()?;
-        if self.versions().next_back().is_none_or(|newest| !has_digest(&newest, &digest)) {
-            place(
-                skill,
-                &self
-                    .folder
-                    .join(format!("{}-{digest}", chrono::Utc::now().format("%Y%m%dT%H%M%S%6f"))),
-            )?;
-            self.all().iter().rev().skip(KEPT).try_for_each(fs::remove_dir_all)?;
+        match self.versions().next_back().filter(|newest| has_digest(newest, &digest)) {
+            Some(newest) if afresh => place(skill, &newest)?,
+            Some(_) => {}
+            None => {
+                place(
+                    skill,
+                    &self.folder.join(format!(
+                        "{}-{digest}",
+                        chrono::Utc::now().format("%Y%m%dT%H%M%S%6f")
+                    )),
+                )?;
+                let undone = self.all().into_iter().filter(|version| version.extension().is_some());
+                self.versions()
+                    .rev()
+                    .skip(KEPT)
+                    .chain(undone.rev().skip(KEPT))
+                    .try_for_each(fs::remove_dir_all)?;
+            }
         }
         Ok(digest)
     }
 
     /// The newest version that differs from `current`.
     pub fn before(&self, current: Option<&Path>) -> Result<Option<PathBuf>> {
-        let digest = current.map(|folder| self.digest(folder)).transpose()?;
+        let digest = current.map(digest).transpose()?;
         Ok(self
             .versions()
             .rfind(|version| digest.as_ref().is_none_or(|digest| !has_digest(version, digest))))
@@ -77,34 +100,32 @@ impl<'a> History<'a> {
             .map(walkdir::DirEntry::into_path)
             .collect()
     }
+}
 
-    fn digest(&self, skill: &Path) -> Result<String> {
-        let (mut hasher, mut bytes) = (Sha256::new(), 0);
-        for entry in WalkDir::new(skill)
-            .min_depth(1)
-            .sort_by_file_name()
-            .into_iter()
-            .filter_entry(|entry| !is_clutter(entry.file_name()))
-        {
-            let entry = entry?;
-            if entry.file_type().is_file() {
-                bytes += entry.metadata()?.len();
-                self.config.document_limit().check(bytes)?;
-                hasher.update(entry.path().strip_prefix(skill)?.as_os_str().as_encoded_bytes());
-                hasher.update(Sha256::digest(fs::read(entry.path())?));
-            }
+fn digest(skill: &Path) -> Result<String> {
+    let mut hasher = Sha256::new();
+    for entry in WalkDir::new(skill)
+        .min_depth(1)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| !is_clutter(entry.file_name()))
+    {
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            hasher.update(entry.path().strip_prefix(skill)?.as_os_str().as_encoded_bytes());
+            hasher.update(Sha256::digest(fs::read(entry.path())?));
         }
-        Ok(hex::encode(&hasher.finalize()[..4]))
     }
+    Ok(hex::encode(&hasher.finalize()[..4]))
 }
 
 fn has_digest(version: &Path, digest: &str) -> bool {
     version.to_string_lossy().ends_with(digest)
 }
 
-/// A header can name a skill anything.
+/// A header can name a skill anything, and a command can name none.
 pub fn folder_name(name: &str) -> String {
-    name.replace(|c: char| !c.is_alphanumeric() && c != '_', "-")
+    format!("{:-<1}", name.replace(|c: char| !c.is_alphanumeric() && c != '_', "-"))
 }
 
 /// Makes `to` a copy of `from`. Nobody sees half of it.

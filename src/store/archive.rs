@@ -5,7 +5,7 @@ use chrono::{DateTime, Utc};
 use sqlx::types::Json;
 
 use super::{Store, glossary};
-use crate::domain::{Archived, Document, Item, ItemId, View};
+use crate::domain::{Archived, Cause, Document, Item, ItemId, Point, View};
 
 impl Store {
     /// Each as it is shown, with its text, and as it is stored. Oldest first.
@@ -22,7 +22,8 @@ impl Store {
         }
         let mut items = self.items(view, ids).await?;
         let query = sqlx::query_as(
-            "SELECT items.*, ARRAY(SELECT encode(key_hash, 'hex') FROM item_keys WHERE item_id = id ORDER BY 1) AS keys
+            "SELECT items.*, ARRAY(SELECT encode(key_hash, 'hex') FROM item_keys WHERE item_id = id ORDER BY 1) AS keys,
+                    (SELECT NOT is_open FROM shelves WHERE shelves.id = shelf_id) AS is_private
              FROM items WHERE shelf_id = ANY($1) AND id = ANY($2) ORDER BY saved_at, id",
         );
         let rows: Vec<Row> = query.bind(&view.readable).bind(ids).fetch_all(&self.pool).await?;
@@ -48,14 +49,35 @@ impl Store {
     /// Returns the item's id, and whether it was there before.
     pub async fn restore(&self, view: &View, item: &Archived) -> Result<(ItemId, bool)> {
         let mut transaction = self.pool.begin().await?;
-        let known = sqlx::query_scalar(
-            "SELECT id FROM item_keys JOIN items ON id = item_id WHERE item_keys.shelf_id = ANY($1) AND deleted_at IS NULL
-               AND key_hash IN (SELECT decode(key, 'hex') FROM unnest($2::text[]) AS key) LIMIT 1",
-        );
-        if let Some(id) =
-            known.bind(&view.writable).bind(&item.keys).fetch_optional(&mut *transaction).await?
+        let known = sqlx::query_as(
+            "SELECT id, failure IS NOT NULL AND items.shelf_id = ANY($3) FROM item_keys JOIN items ON id = item_id
+             WHERE item_keys.shelf_id = ANY($1) AND deleted_at IS NULL
+               AND key_hash IN (SELECT decode(key, 'hex') FROM unnest($2::text[]) AS key) ORDER BY 2 LIMIT 1",
+);
+        let mut item = item.clone();
+        match known
+            .bind(&view.readable)
+            .bind(&item.keys)
+            .bind(&view.writable)
+            .fetch_optional(&mut *transaction)
+            .await?
         {
-            return Ok((id, true));
+            // The same link without its text gives way, and hands on its notes.
+            Some((stub, true)) if item.failure.is_none() => {
+                let query = sqlx::query_scalar("DELETE FROM items WHERE id = $1 RETURNING notes");
+                let Json::<Vec<Point>>(mut notes) =
+                    query.bind(stub).fetch_one(&mut *transaction).await?;
+                notes.retain(|note| !item.notes.contains(note));
+                item.notes.extend(notes);
+            }
+            Some((id, _)) => return Ok((id, true)),
+            None => {}
+        }
+        let is_shared = sqlx::query_scalar(
+            "SELECT EXISTS (SELECT FROM shelves JOIN accounts USING (account) WHERE id = $1 AND is_group)",
+        );
+        if item.is_private && is_shared.bind(view.shelf).fetch_one(&mut *transaction).await? {
+            anyhow::bail!(Cause::InvalidInput.with("it is from a private channel, and the whole group would see it here; import it into a personal library"));
         }
         // The export's fields have the names of their columns.
         let query = sqlx::query_scalar(
@@ -74,7 +96,7 @@ impl Store {
         );
         let id = query
             .bind(view.shelf)
-            .bind(Json(item))
+            .bind(Json(&item))
             .bind(&item.keys)
             .bind(item.saver)
             .fetch_one(&mut *transaction)

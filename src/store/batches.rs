@@ -58,7 +58,7 @@ impl Store {
             query
                 .bind(id)
                 .bind(place)
-                .bind(crate::text::one_line(&entry.label(), 200))
+                .bind(crate::text::one_line(&entry.label(), 2000))
                 .bind(serde_json::to_string(&entry)?)
                 .execute(&mut *transaction)
                 .await?;

@@ -25,7 +25,6 @@ impl Store {
         sqlx::query(
             "WITH two AS (SELECT library_id FROM accounts WHERE account = ANY($1) OR formerly = ANY($1)),
              kept AS (SELECT min(library_id) AS id FROM two),
-             passes AS (UPDATE passes SET library_id = (TABLE kept) WHERE library_id IN (TABLE two)),
              shelves AS (UPDATE shelves SET library_id = (TABLE kept) WHERE library_id IN (TABLE two))
              UPDATE accounts SET library_id = (TABLE kept) WHERE library_id IN (TABLE two)",
         )

@@ -4,7 +4,7 @@ use anyhow::Result;
 use chrono::{DateTime, TimeDelta, Utc};
 
 use super::Store;
-use crate::domain::{Account, LibraryId, PassId};
+use crate::domain::{Account, LibraryId, PassId, ShelfId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, sqlx::Type)]
 #[sqlx(type_name = "pass_kind", rename_all = "snake_case")]
@@ -20,9 +20,9 @@ pub struct Pass {
     pub id: PassId,
     /// `None` for the operator.
     pub account: Option<Account>,
-    /// A token's one library, or where a session starts.
-    #[sqlx(rename = "library_id")]
-    pub library: LibraryId,
+    /// A shelf of a token's one library, or of the one where a session starts.
+    #[sqlx(rename = "shelf_id")]
+    pub shelf: ShelfId,
     pub name: String,
     pub is_read_only: bool,
     pub created_at: DateTime<Utc>,
@@ -44,14 +44,14 @@ impl Store {
         let secret = format!("krawl_{}", uuid::Uuid::new_v4().simple());
         let query = sqlx::query_scalar(
             "WITH expired AS (DELETE FROM passes WHERE expires_at < now())
-             INSERT INTO passes (hash, kind, account, library_id, name, is_read_only, expires_at)
+             INSERT INTO passes (hash, kind, account, shelf_id, name, is_read_only, expires_at)
              VALUES (sha256($1), $2, $3, $4, $5, $6, $7) RETURNING id",
         );
         let query = query
             .bind(secret.as_bytes())
             .bind(kind)
             .bind(pass.account)
-            .bind(pass.library)
+            .bind(pass.shelf)
             .bind(&pass.name);
         let id = query
             .bind(pass.is_read_only)
@@ -80,7 +80,7 @@ impl Store {
 
     pub async fn tokens(&self, library: LibraryId) -> Result<Vec<Pass>> {
         let query = sqlx::query_as(
-            "SELECT * FROM passes WHERE kind = 'token' AND library_id = $1 ORDER BY id",
+            "SELECT * FROM passes WHERE kind = 'token' AND shelf_id IN (SELECT id FROM shelves WHERE library_id = $1) ORDER BY id",
         );
         Ok(query.bind(library).fetch_all(&self.pool).await?)
     }

@@ -115,10 +115,14 @@ impl Site {
     pub async fn prepare_import(&self, visitor: &Visitor, form: Multipart) -> Result<BatchId> {
         let config = &self.assistant.config;
         let (name, file) = self.receive(form, 1, config.document_limit()).await?.remove(0);
-        let read =
-            || tokio::task::block_in_place(|| transfer::import::read(file.path(), &name, config));
-        let estimate = self.assistant.ingest.estimate(visitor.view(), read()?).await?;
-        Ok(self.add_batch(visitor, Some((name.clone(), estimate)), read()?).await?.id)
+        let read = async || {
+            let (path, name, config) =
+                (file.path().to_owned(), name.clone(), std::sync::Arc::clone(config));
+            tokio::task::spawn_blocking(move || transfer::import::read(&path, &name, &config))
+                .await?
+        };
+        let estimate = self.assistant.ingest.estimate(visitor.view(), read().await?).await?;
+        Ok(self.add_batch(visitor, Some((name.clone(), estimate)), read().await?).await?.id)
     }
 
     /// From one file up to `most`, each with its name.

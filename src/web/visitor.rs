@@ -137,5 +137,6 @@ pub async fn by_token(State(site): State<Site>, request: Request, next: Next) ->
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
         .map(|(_, secret)| secret);
     let pass = site.pass(PassKind::Token, secret).await?;
-    site.admit(pass.clone(), pass.library, Freshness::Now, request, next).await
+    let (library, _) = site.assistant.store.library_of(pass.shelf).await?;
+    site.admit(pass, library, Freshness::Now, request, next).await
 }

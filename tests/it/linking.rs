@@ -3,7 +3,7 @@
 use crate::{
     groups::{BREAD, CAKE},
     support::{
-        Team,
+        Client, Team,
         discord::Readers,
         messenger::{
             Messenger,
@@ -35,6 +35,7 @@ async fn a_group_and_a_server_share_what_is_not_private_until_they_part() {
         .share(Group(10, 1), 2, &team.site.article("/pie", "Pie", "Chill the butter first."))
         .await;
 
+    let token = team.krawl.row(&["tokens", "new", "script", "--library", "4"]).await;
     link(&team, hall, 2).await;
     for (chat, place) in [(telegram, hall), (discord, hall), (telegram, Private(4))] {
         chat.command(place, 4, "/recent").await.has("Bread").has("Cake").lacks("Pie");
@@ -43,6 +44,11 @@ async fn a_group_and_a_server_share_what_is_not_private_until_they_part() {
     discord.command(hall, 2, "/unlink").await.has("Unlinked");
     telegram.command(hall, 4, "/recent").await.has("Bread").lacks("Cake");
     discord.command(hall, 4, "/recent").await.has("Cake").lacks("Bread");
+    let listed = Client::stranger(&team.serving)
+        .with_token(token["token"].as_str().unwrap())
+        .get("/api/v1/items")
+        .await;
+    assert!(listed.contains("Cake") && !listed.contains("Bread"));
 }
 
 #[tokio::test]

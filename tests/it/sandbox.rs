@@ -31,7 +31,7 @@ async fn a_script_has_its_folder_its_secrets_and_its_hosts_and_nothing_else() {
     let needs = format!("secrets: [OWN_KEY], hosts: ['{}']", declared.address);
     let krawl = with_probe(Krawl::new().with_site(&declared).allowing(&other), &needs);
     let krawl = krawl
-        .with("KRAWL_SECRET_OWN_KEY", "own-secret")
+        .with("KRAWL_SECRET_OWN_KEY", "own-secrét")
         .with("KRAWL_SECRET_OTHER", "planted")
         .with("SOME_API_KEY", "planted");
     let _servers = krawl.hold().await;
@@ -47,7 +47,7 @@ async fn a_script_has_its_folder_its_secrets_and_its_hosts_and_nothing_else() {
     let allowed = format!(
         "open('note', 'w').write('x'); result = [len(open('run.py').read()) > 0, os.environ['OWN_KEY'][::-1], urllib.request.urlopen('{welcome}').read().decode()]"
     );
-    assert_eq!(probe(&krawl, &allowed).await["result"], json!([true, "terces-nwo", "hello"]));
+    assert_eq!(probe(&krawl, &allowed).await["result"], json!([true, "térces-nwo", "hello"]));
     let environment = probe(&krawl, "result = dict(os.environ)").await;
     assert!(
         environment["result"]["OWN_KEY"] == "[OWN_KEY]"

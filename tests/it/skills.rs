@@ -111,9 +111,24 @@ async fn skills_are_installed_from_a_repository_and_removed() {
         ["invalid_input"]
     );
 
+    let hidden = krawl.write("data/skills/dice/.env", "mine");
+    write_dice(&krawl, "data/skills/games/other", "1", WORKING);
+    for wrong in ["", "games"] {
+        assert_eq!(krawl.errors(&["skills", "remove", wrong]).await, ["invalid_input"]);
+    }
+    std::fs::remove_dir_all(krawl.folder.path().join("data/skills/games")).unwrap();
     krawl.row(&["skills", "remove", "dice"]).await;
     assert_eq!(krawl.errors(&["skills", "remove", "dice"]).await, ["invalid_input"]);
     krawl.row(&["skills", "rollback", "dice"]).await;
+    assert!(hidden.exists());
+    krawl.write("repository/skills/dice/requirements.txt", "six==1.*  # fine\nvendor/own");
+    assert!(
+        krawl
+            .run(&["skills", "install", "repository/skills/dice"])
+            .await
+            .stderr
+            .contains("may name only packages")
+    );
     assert_eq!(krawl.row(&["skills", "run", "roll", "sides=6"]).await["face"], 4);
 }
 

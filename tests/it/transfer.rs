@@ -63,6 +63,9 @@ async fn bookmarks_keep_their_labels_and_are_added_once() {
                 && ["Bread", "Behind a login"].contains(&item["title"].as_str().unwrap())
         );
     }
+    let kept = items.iter().find(|item| item["status"] == "blocked").unwrap()["id"].to_string();
+    krawl.row(&["edit", &kept, "--title", "Mine", "--category", "Later"]).await;
+    let items = krawl.rows(&["list"]).await;
     krawl.write("pocket.zip", zip(&[("part_000000.csv", &format!("title,url\nBread,{bread}/\n"))]));
     assert_eq!(
         [
@@ -170,6 +173,12 @@ async fn an_export_restores_everything_without_the_network() {
         (new.row(&["save", &site.url("/a")]).await["duplicate"].as_bool(), site.requests().len()),
         (Some(true), requests)
     );
+
+    let with_stub = Krawl::new().with_site(&site);
+    site.respond("/a", || StatusCode::FORBIDDEN.into_response());
+    with_stub.rows(&["save", &site.url("/a")]).await;
+    assert_eq!(counts(&with_stub.row(&["import", path.to_str().unwrap()]).await), [5, 0, 0, 0]);
+    assert_eq!(with_stub.rows(&["list"]).await.len(), 5);
 
     new.write("later.zip", zip(&[("data/library.json", r#"{"format": 2}"#)]));
     assert!(new.run(&["import", "later.zip"]).await.stderr.contains("update Krawl"));

@@ -163,6 +163,14 @@ async fn access_follows_the_chat_and_ends_with_membership() {
         .await;
     chat.command(hall, 3, "/recent").await.has("Pie · 3 words").has("Four");
 
+    team.krawl.row(&["export", "all.zip", "--library", "3"]).await;
+    assert_eq!(team.krawl.row(&["import", "all.zip", "--library", "3"]).await["duplicates"], 3);
+    team.group("telegram").await;
+    assert_eq!(
+        team.krawl.row(&["import", "all.zip", "--library", "5"]).await["problems"][0]["entry"],
+        "Cake"
+    );
+
     let token = member.make_token(3, &[("name", "phone")]).await;
     assert_eq!(token.json("GET", "/api/v1/items", json!({})).await["total"], 2);
     chat.set_role(10, 4, Role::Gone);

@@ -58,7 +58,9 @@ impl Library<'_> {
 
     async fn run_tool(&self, name: &str, words: &[String]) -> Result<()> {
         let arguments = match words {
-            [object] if !object.starts_with(char::is_alphabetic) => Value::from(object.as_str()),
+            [object] if !object.starts_with(char::is_alphabetic) => {
+                serde_json::from_str(object).unwrap_or(Value::from(object.as_str()))
+            }
             pairs => {
                 let pair = |pair: &'_ String| {
                     pair.split_once('=').map(|(name, value)| (name.to_owned(), Value::from(value)))

@@ -13,20 +13,13 @@ use nix::{
 };
 use tokio::process::Command;
 
-use super::{Sandbox, sockets, syscalls::Filters};
+use super::{SYSTEM, Sandbox, sockets, syscalls::Filters};
 
 const RULES: ABI = ABI::V6;
 /// From this version on, Landlock keeps a program from emptying a file that it can only read.
 const LEAST_VERSION: i64 = 3;
 /// From this one on, it keeps its signals in.
 const SIGNALS_VERSION: i64 = 6;
-
-/// Not all of `/usr` or `/etc`, where Krawl's own data and settings may lie.
-const SYSTEM: &str = "/bin /sbin /lib /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share \
-    /usr/local/bin /usr/local/lib /usr/local/share /nix/store /etc/alternatives /etc/ld.so.cache /etc/localtime \
-    /etc/mime.types /etc/fonts /etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/ca-certificates \
-    /etc/pki/ca-trust /etc/pki/tls/certs /etc/pki/tls/openssl.cnf /etc/crypto-policies /dev/zero /dev/random \
-    /dev/urandom /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu";
 
 fn landlock_version() -> i64 {
     static VERSION: OnceLock<i64> = OnceLock::new();
@@ -54,6 +47,7 @@ pub fn enclose(sandbox: &Sandbox, command: &mut Command) -> Result<()> {
     let filters = Filters::new(sandbox.way_out.is_some(), landlock_version() >= SIGNALS_VERSION)?;
     let supplier = sandbox.way_out.map(sockets::Supplier::start).transpose()?;
     let enter = move || {
+        // It is the starting thread's end that counts, so Krawl must not use `block_in_place`, which retires one.
         prctl::set_pdeathsig(Signal::SIGKILL)?;
         drop_privileges()?;
         let entered =

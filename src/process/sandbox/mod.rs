@@ -17,6 +17,13 @@ use tokio::process::Command;
 
 use crate::config::Config;
 
+/// Not all of `/usr` or `/etc`, where Krawl's own data and settings may lie.
+const SYSTEM: &str = "/bin /sbin /lib /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share \
+    /usr/local/bin /usr/local/lib /usr/local/share /nix/store /etc/alternatives /etc/ld.so.cache /etc/localtime \
+    /etc/mime.types /etc/fonts /etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/ca-certificates \
+    /etc/pki/ca-trust /etc/pki/tls/certs /etc/pki/tls/openssl.cnf /etc/crypto-policies /dev/zero /dev/random \
+    /dev/urandom /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu";
+
 /// The system's programs, libraries and certificates can always be read.
 #[derive(Default)]
 pub struct Sandbox {
@@ -54,6 +61,15 @@ impl Sandbox {
                 self.read.push(path.into());
             }
         }
+    }
+
+    pub fn readable(&self) -> Vec<PathBuf> {
+        SYSTEM
+            .split(' ')
+            .map(PathBuf::from)
+            .chain(self.read.clone())
+            .filter_map(|path| path.canonicalize().ok())
+            .collect()
     }
 
     /// Why this system cannot enforce one, if it cannot.

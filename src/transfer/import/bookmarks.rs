@@ -26,7 +26,7 @@ pub fn read(html: &str) -> Vec<Entry> {
             ..link(&attribute(&["href"])).into()
         }
     };
-    page.select("a[href]").nodes().iter().map(entry).collect()
+    page.select("a[href*=':']").nodes().iter().map(entry).collect()
 }
 
 /// A folder's heading is just before its list, or before the description that the list has fallen into.

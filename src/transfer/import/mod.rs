@@ -40,6 +40,9 @@ fn parse(bytes: &[u8]) -> Result<Vec<Entry>> {
     let entries = match text.trim_start() {
         // A chat may well have no links.
         json if json.starts_with('{') => return json::read(json),
+        html if html.starts_with('<') && html.contains(r#"class="page_wrap""#) => {
+            bail!("this is Telegram's HTML export; export the chat again as JSON")
+        }
         html if html.starts_with('<') && html.to_lowercase().contains("href") => {
             bookmarks::read(html)
         }
@@ -105,7 +108,7 @@ fn moment(written: &str) -> Option<DateTime<Utc>> {
         .find_map(|format| DateTime::parse_from_str(written, format).ok());
     let dashed = written.replace('/', "-");
     let plain = || {
-        ["%F %T", "%FT%T", "%F %R"]
+        ["%F %T", "%FT%T", "%F %R", "%F %I:%M %p", "%F %r"]
             .iter()
             .find_map(|format| NaiveDateTime::parse_from_str(&dashed, format).ok())
     };
@@ -139,6 +142,48 @@ mod tests {
         ] {
             assert_eq!(parse(saved).unwrap(), expected);
         }
+    }
+
+    #[test]
+    fn other_names_and_dates_are_worked_out_or_refused() {
+        let read = |text: &str| {
+            parse(text.as_bytes()).map(|entries| {
+                entries
+                    .iter()
+                    .map(|entry| {
+                        format!(
+                            "{} {}",
+                            entry.label(),
+                            entry.saved_at.map_or(0, |at| at.timestamp() / 86_400)
+                        )
+                    })
+                    .collect::<Vec<_>>()
+            })
+        };
+        assert_eq!(
+            read("Page;Date\nhttps://a.b/1;01/02/1970\nhttps://a.b/2;13/01/1970 8:05").unwrap(),
+            ["a.b/1 31", "a.b/2 12"]
+        );
+        assert_eq!(
+            read("One,https://a.b/1,7\nTwo,https://a.b/2,8").unwrap(),
+            ["a.b/1 0", "a.b/2 0"]
+        );
+        assert_eq!(
+            read("https://a.b/1,2\nLink:\nhttps://a.b/3, https://a.b/4").unwrap(),
+            ["a.b/1,2 0", "a.b/3 0", "a.b/4 0"]
+        );
+        assert!(
+            read("url,date\nhttps://a.b/1,3/5/2021")
+                .unwrap_err()
+                .to_string()
+                .contains("day or the month")
+        );
+        assert!(
+            read("url,date\nhttps://a.b/1,soon")
+                .unwrap_err()
+                .to_string()
+                .contains("“soon” is not a date")
+        );
     }
 
     #[test]

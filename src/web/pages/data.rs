@@ -53,7 +53,7 @@ pub async fn add_token(
     Form(new): Form<NewToken>,
 ) -> Outcome<Markup> {
     let pass = Pass {
-        library: visitor.view().library,
+        shelf: visitor.view().shelf,
         name: one_line(&new.name, 60),
         is_read_only: new.read_only.is_some(),
         ..visitor.pass.clone()

@@ -124,10 +124,11 @@ fn text(
     }
 }
 
-/// A link to that second, where the source allows one.
+/// A link to the source, at that second if it allows that.
 fn time(item: &Item, start: Option<f64>) -> Markup {
-    let link =
-        start.and_then(|start| sites::at_second(item.url.as_ref()?, item.direct_media, start));
+    let link = start
+        .and_then(|start| sites::at_second(item.url.as_ref()?, item.direct_media, start))
+        .or(item.url.clone());
     html! {
         @match (start.map(clock), link) {
             (Some(time), Some(link)) => a.time href=(link) target="_blank" rel="noreferrer" { (time) },

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     domain::{Filter, Item, ItemId},
     present,
-    text::{one_line, sites},
+    text::{chinese::is_han, one_line, sites},
     web::{
         Site,
         guard::Outcome,
@@ -168,7 +168,12 @@ async fn results(site: &Site, visitor: &Visitor, asked: &Browsing, query: &str) 
 pub fn card(visitor: &Visitor, item: &Item, marks: &Marks, passage: Option<&String>) -> Markup {
     let (site, page) =
         (item.url.as_deref().and_then(sites::name), visitor.at(format!("/items/{}", item.id)));
-    let initial: String = item.title.chars().filter(|c| c.is_alphanumeric()).take(1).collect();
+    let initial: String = item
+        .title
+        .chars()
+        .filter(|c| c.is_alphanumeric())
+        .take(if item.title.starts_with(is_han) { 2 } else { 1 })
+        .collect();
     let facts: Vec<String> =
         site.into_iter().chain([item.saved_on.to_string()]).chain(present::sharer(item)).collect();
     html! {

@@ -36,7 +36,8 @@ pub fn routes() -> Router<Site> {
 async fn home(State(site): State<Site>, headers: HeaderMap) -> Outcome<Redirect> {
     let pass = site.session(&headers).await?;
     let libraries = site.access.libraries(pass.account).await?;
-    let chosen = libraries.iter().find(|(id, _)| *id == pass.library).or(libraries.first());
+    let (first, _) = site.assistant.store.library_of(pass.shelf).await?;
+    let chosen = libraries.iter().find(|(id, _)| *id == first).or(libraries.first());
     Ok(Redirect::to(&format!("/l/{}", chosen.ok_or(Cause::SignedOut.with(""))?.0)))
 }
 

@@ -171,6 +171,7 @@ async fn progress(
             }
         }
         @if states.len() > 1 { p.count { (present::tally(&tally, language)) } } @else if tally.duplicates > 0 { p.count { (visitor.say("web-duplicate")) } }
+        @else if tally.imported > 0 { p.count { (visitor.say("web-saved")) } }
         div.cards.wide { @for item in &items { (library::card(visitor, item, &Marks::default(), None)) } }
         @for (label, item, failure) in problems {
             div.problem {
