@@ -1,6 +1,6 @@
 //! The real binary, on a data folder of its own.
 
-use std::{collections::BTreeMap, path::PathBuf, process::Stdio};
+use std::{collections::BTreeMap, path::PathBuf, process::Stdio, sync::Arc};
 
 use nix::{
     sys::signal::{Signal, kill},
@@ -16,7 +16,7 @@ use tokio::{
 use super::{FakeDiscord, FakeModel, FakeTelegram, PATIENCE, Site, telegram::TOKEN};
 
 pub struct Krawl {
-    pub folder: TempDir,
+    pub folder: Arc<TempDir>,
     settings: BTreeMap<String, String>,
 }
 
@@ -38,7 +38,7 @@ impl Krawl {
         let passable = std::os::unix::fs::PermissionsExt::from_mode(0o755);
         let folder = tempfile::Builder::new().permissions(passable).tempdir().unwrap();
         let data = folder.path().join("data");
-        let krawl = Self { folder, settings: BTreeMap::new() };
+        let krawl = Self { folder: Arc::new(folder), settings: BTreeMap::new() };
         krawl
             .with("KRAWL_DATA_DIR", data.display())
             .with("KRAWL_SPEECH_MODEL", "base")
@@ -138,7 +138,7 @@ impl Krawl {
         {
             command.env_remove(name);
         }
-        command.envs(&self.settings).args(arguments).current_dir(&self.folder);
+        command.envs(&self.settings).args(arguments).current_dir(self.folder.path());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -233,7 +233,7 @@ impl Krawl {
             .unwrap();
         let greeting: Value = serde_json::from_str(&line).unwrap();
         assert_ne!(greeting["ok"], false, "{greeting}");
-        Serving { child, greeting, log }
+        Serving { child, greeting, log, _folder: Arc::clone(&self.folder) }
     }
 }
 
@@ -241,6 +241,8 @@ pub struct Serving {
     child: Child,
     pub greeting: Value,
     log: PathBuf,
+    /// It finds its servers by their files, to stop them.
+    _folder: Arc<TempDir>,
 }
 
 impl Serving {
