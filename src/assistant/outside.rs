@@ -91,7 +91,10 @@ impl Assistant {
             Cause::InvalidInput.with(format!("no skill here has a tool named {name}"))
         })?;
         if let Some(reason) = skill.obstacle(&self.config) {
-            bail!(Cause::Script.with(reason));
+            bail!(
+                Cause::InvalidInput
+                    .with(format!("{} is unavailable, as {reason}", skill.header.name))
+            );
         }
         let loadout = Loadout::new(&self.skills, &turn.view, &[]);
         loadout.load(&skill.header.name)?;

@@ -77,7 +77,7 @@ impl Assistant {
                 let values = [("trust", trust.into()), ("library", library.to_string().into())];
                 let standing = asker.language.say_with(&format!("standing-{kind}"), values);
                 body.line().push(Style::Code, account.to_string());
-                body.plain(format!(" {name} · {standing}"));
+                body.plain(format!(" {name}").trim_end()).plain(format!(" · {standing}"));
             }
         }
         Ok(body)

@@ -59,6 +59,8 @@ enum Command {
     },
     /// Run the bots, the web pages and the API
     Serve,
+    #[command(hide = true)]
+    ReadArchive { name: String },
     /// Work with skills
     #[command(subcommand)]
     Skills(SkillsCommand),
@@ -171,6 +173,9 @@ impl Arguments {
             // `serve` winds down by itself. The others are dropped, which ends their children.
             let work = match self.command {
                 Command::Serve => return serve::run(config, &terminal, &shutdown).await.map(Some),
+                Command::ReadArchive { name } => {
+                    return crate::extract::read_archive_on_stdin(&name, &config).map(Some);
+                }
                 Command::Extract { inputs } => {
                     inputs::extract(config, library, &terminal, inputs).boxed_local()
                 }

@@ -1,6 +1,9 @@
 //! `import` and `export`.
 
-use std::{io::BufWriter, path::Path};
+use std::{
+    io::{BufWriter, ErrorKind},
+    path::Path,
+};
 
 use anyhow::{Context, Result, bail};
 use futures::{StreamExt, stream};
@@ -8,7 +11,7 @@ use serde_json::json;
 
 use super::library::Library;
 use crate::{
-    domain::{Cause, Content, Entry, Failure, Progress, Tally},
+    domain::{Cause, Content, Entry, Progress, Tally},
     present, transfer,
 };
 
@@ -84,10 +87,12 @@ impl Library<'_> {
             );
         }
         let unwritable = |error: std::io::Error| {
-            Failure::classify(
-                &anyhow::anyhow!("cannot write {}: {}", path.display(), error.kind()),
-                Cause::InvalidInput,
-            )
+            let reason = if error.kind() == ErrorKind::NotFound {
+                "there is no such folder".into()
+            } else {
+                error.kind().to_string()
+            };
+            Cause::InvalidInput.with(format!("cannot write {}: {reason}", path.display()))
         };
         let file = tempfile::NamedTempFile::new_in(
             std::path::absolute(path)?.parent().context("it has no folder")?,

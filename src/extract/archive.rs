@@ -1,6 +1,6 @@
 //! Documents that are ZIP archives of XML: DOCX and EPUB.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{fs::File, io::Read};
 
 use anyhow::{Context, Result, bail};
 use html_escape::encode_text;
@@ -36,9 +36,9 @@ impl Archive<'_> {
     }
 }
 
-pub fn read(path: &Path, name: &str, about: Document, config: &Config) -> Result<Document> {
+pub fn read(file: File, name: &str, about: Document, config: &Config) -> Result<Document> {
     let read = || {
-        let zip = ZipArchive::new(File::open(path)?).context("it is damaged, or has a password")?;
+        let zip = ZipArchive::new(file).context("it is damaged, or has a password")?;
         let mut archive = Archive { zip, config, unpacked: 0 };
         match archive.zip.index_for_name("META-INF/container.xml") {
             Some(_) => epub(&mut archive, about),

@@ -1,12 +1,12 @@
 //! Files, and downloads that are read as files: which kind each is, and how it is read.
 
-use std::{fs::File, io::Read, path::Path, sync::Arc};
+use std::{fs::File, io::Read, path::Path};
 
 use anyhow::{Result, bail};
 use mime_guess::{Mime, mime};
 use sha2::{Digest, Sha256};
 
-use super::{Extractor, Located, Place, archive, article, platforms, subtitles, with_transcript};
+use super::{Extractor, Located, Place, article, platforms, subtitles, with_transcript};
 use crate::{
     config::{Config, SizeLimit},
     domain::{Cause, Document, Failure, Origin, Progress},
@@ -141,13 +141,10 @@ impl Extractor {
             Kind::Recording => self.read_tagged_recording(path, about, progress).await,
             Kind::Pdf => self.read_pdf(path, name, about, progress).await,
             Kind::Picture => self.read_pictures(&[path.to_owned()], name, progress).await,
+            Kind::Archive => self.read_archive(path, name).await,
             kind => {
-                let (path, name, config) =
-                    (path.to_owned(), name.to_owned(), Arc::clone(&self.config));
-                let read = move || match kind {
-                    Kind::Archive => archive::read(&path, &name, about, &config),
-                    kind => read_text(kind, &std::fs::read(path)?, &name, about),
-                };
+                let (path, name) = (path.to_owned(), name.to_owned());
+                let read = move || read_text(kind, &std::fs::read(path)?, &name, about);
                 tokio::task::spawn_blocking(read).await?
             }
         }

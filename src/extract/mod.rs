@@ -3,6 +3,7 @@
 //! It takes two steps, so that a source which turns out to be known is not downloaded:
 //! [`Extractor::locate`] finds out what a source is, and [`Extractor::read`] gets its text.
 
+mod apart;
 mod archive;
 mod article;
 mod feed;
@@ -22,6 +23,7 @@ mod ytdlp;
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::Result;
+pub use apart::read_archive_on_stdin;
 use sha2::{Digest, Sha256};
 pub use ytdlp::keep_current as keep_ytdlp_current;
 
@@ -34,7 +36,7 @@ use crate::{
     text::{self, one_line, passages, tidy, transcript},
 };
 
-/// The memory of a program that reads one PDF or picture.
+/// The memory of a program that reads one document or picture.
 const READER_MB: u64 = 1000;
 
 pub struct Extractor {

@@ -2,7 +2,7 @@
 //! that have changed are read again.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, btree_map::Entry},
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     sync::{Arc, LazyLock, Mutex},
@@ -58,6 +58,7 @@ impl Watcher {
         let mut seen = self.0.lock().expect("not poisoned");
         let Seen { readings: mut earlier, broken: warned } = std::mem::take(&mut *seen);
         let mut now = Catalogue::default();
+        let mut found = Vec::new();
         for file in skill_files(folder) {
             let Ok(state) = file.metadata() else { continue };
             let stamp =
@@ -68,13 +69,20 @@ impl Watcher {
             let reading =
                 earlier.remove(&file).filter(|known| known.0 == stamp).unwrap_or_else(read);
             match &reading.1 {
-                Ok(skill) if now.skills.contains_key(&skill.header.name) => now
-                    .broken
-                    .push((file.clone(), format!("another skill is named {}", skill.header.name))),
-                Ok(skill) => drop(now.skills.insert(skill.header.name.clone(), Arc::clone(skill))),
+                Ok(skill) => found.push((file.clone(), Arc::clone(skill))),
                 Err(fault) => now.broken.push((file.clone(), fault.clone())),
             }
             seen.readings.insert(file, reading);
+        }
+        // Of two with one name, a copy such as `backup-of-NAME` gives way.
+        found.sort_by_key(|(_, skill)| !skill.is_in_own_folder());
+        for (file, skill) in found {
+            match now.skills.entry(skill.header.name.clone()) {
+                Entry::Vacant(free) => _ = free.insert(skill),
+                Entry::Occupied(taken) => {
+                    now.broken.push((file, format!("another skill is named {}", taken.key())))
+                }
+            }
         }
         for (file, fault) in now.broken.iter().filter(|fault| !warned.contains(fault)) {
             tracing::warn!("skipping {}: {fault}", file.display());

@@ -143,12 +143,13 @@ impl Manager<'_> {
     /// Where a skill of this name is, or would be put.
     fn folder_of(&self, name: &str) -> Result<PathBuf> {
         let root = self.0.skills_dir();
-        let is_it =
-            |file: &PathBuf| Skill::on_disk(file).is_ok_and(|skill| skill.header.name == name);
-        let found = skill_files(&root)
+        let named = skill_files(&root)
             .into_iter()
-            .find(is_it)
-            .and_then(|file| Some(file.parent()?.to_owned()));
+            .filter_map(|file| Skill::on_disk(&file).ok())
+            .filter(|skill| skill.header.name == name);
+        let found = named
+            .min_by_key(|skill| !skill.is_in_own_folder())
+            .and_then(|skill| Some(skill.folder()?.to_owned()));
         let folder =
             found.filter(|folder| *folder != root).unwrap_or_else(|| root.join(folder_name(name)));
         let is_other = |file: &PathBuf| {

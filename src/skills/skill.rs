@@ -56,6 +56,10 @@ impl Skill {
         if let Source::OnDisk(file) = &self.source { file.parent() } else { None }
     }
 
+    pub fn is_in_own_folder(&self) -> bool {
+        self.folder().is_some_and(|folder| folder.ends_with(&self.header.name))
+    }
+
     pub fn instructions(&self) -> Result<String> {
         let body = header::body(&mut self.source.open()?)
             .with_context(|| format!("cannot read the skill {}", self.header.name))?;

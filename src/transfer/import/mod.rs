@@ -98,6 +98,10 @@ fn split_tags(written: &str, marks: &[char]) -> Vec<String> {
 fn moment(written: &str) -> Option<DateTime<Utc>> {
     let written = written.trim();
     if let Ok(mut count) = written.parse::<f64>() {
+        // A spreadsheet counts days from 1900.
+        if (25_569.0..80_000.0).contains(&count) {
+            count = (count - 25_569.0) * 86_400.0;
+        }
         while count.is_finite() && count > 1e11 {
             count /= 1000.0;
         }
@@ -112,7 +116,12 @@ fn moment(written: &str) -> Option<DateTime<Utc>> {
             .iter()
             .find_map(|format| NaiveDateTime::parse_from_str(&dashed, format).ok())
     };
-    let day = || NaiveDate::parse_from_str(&dashed, "%F").ok()?.and_hms_opt(12, 0, 0);
+    let day = || {
+        ["%F", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%Y年%m月%d日"]
+            .iter()
+            .find_map(|format| NaiveDate::parse_from_str(&dashed, format).ok())?
+            .and_hms_opt(12, 0, 0)
+    };
     zoned
         .map(|time| time.to_utc())
         .or_else(|| Some(plain().or_else(day)?.and_utc()))
@@ -163,6 +172,10 @@ mod tests {
         assert_eq!(
             read("Page;Date\nhttps://a.b/1;01/02/1970\nhttps://a.b/2;13/01/1970 8:05").unwrap(),
             ["a.b/1 31", "a.b/2 12"]
+        );
+        assert_eq!(
+            read("url,date\nhttps://a.b/1,46106\nhttps://a.b/2,25 Mar 2026").unwrap(),
+            ["a.b/1 20537", "a.b/2 20537"]
         );
         assert_eq!(
             read("One,https://a.b/1,7\nTwo,https://a.b/2,8").unwrap(),
