@@ -81,6 +81,21 @@ mod tests {
     }
 
     #[test]
+    fn every_key_that_the_code_spells_out_exists() {
+        let (english, used) = (
+            keys(include_str!("../../locales/en/main.ftl")),
+            crate::text::pattern(r#"\.say(?:_with)?\(\s*"([^"]+)""#),
+        );
+        let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src"))
+            .into_iter()
+            .flatten();
+        for source in files.filter_map(|file| std::fs::read_to_string(file.path()).ok()) {
+            used.captures_iter(&source)
+                .for_each(|found| assert!(english.contains(&found[1]), "{}", &found[1]));
+        }
+    }
+
+    #[test]
     fn every_message_is_in_both_languages() {
         let english = keys(include_str!("../../locales/en/main.ftl"));
         assert_eq!(english, keys(include_str!("../../locales/zh/main.ftl")));
