@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Asker, Assistant};
 use crate::{
-    domain::{Action, Command, Field, Filter, ItemId, Part, Reply, Trust},
+    domain::{Action, Command, Field, Filter, Item, ItemId, Part, Reply, Trust, View},
     ingest::Edit,
     present,
     text::{glossary, links},
@@ -51,8 +51,7 @@ impl Assistant {
                 asker.admit_gaps();
             }
             Recent => {
-                let ids = self.store.matching(&asker.overview(), &Filter::default()).await?;
-                let items = self.store.items(view, &ids[..RECENT_ITEMS.min(ids.len())]).await?;
+                let items = self.recent_items(&asker.overview()).await?;
                 self.remember_list(asker, "/recent", items.iter().map(Into::into).collect())
                     .await?;
                 outbox.reply(present::list(&items, language));
@@ -146,13 +145,16 @@ impl Assistant {
         self.show_card(asker, &card, present::edited(&before, &card, asker.language)).await
     }
 
+    async fn recent_items(&self, view: &View) -> Result<Vec<Item>> {
+        let ids = self.store.matching(view, &Filter::default()).await?;
+        self.store.items(view, &ids[..RECENT_ITEMS.min(ids.len())]).await
+    }
+
     /// Inline search.
     pub(super) async fn suggest(&self, asker: &Asker, words: &str) -> Result<()> {
         let view = asker.view();
         asker.outbox.reply(Reply::Suggestions(if words.trim().is_empty() {
-            let ids = self.store.matching(view, &Filter::default()).await?;
-            let items = self.store.items(view, &ids[..RECENT_ITEMS.min(ids.len())]).await?;
-            items.iter().map(present::suggested_item).collect()
+            self.recent_items(view).await?.iter().map(present::suggested_item).collect()
         } else {
             let found = self.find(view, words, SEARCH_RESULTS).await?;
             // A note is for its writer, and a suggestion is for posting.

@@ -39,7 +39,7 @@ impl Reception {
             // It is the settings that make them owners, and only while they are listed there.
             store.admit(*owner, false, Trust::Guest).await?;
         }
-        let parties = [store.parties(false).await?, store.parties(true).await?].concat();
+        let parties = store.all_parties().await?;
         let trust = |party: &Party| config.trust(party.account, party.trust);
         let state = State {
             claim_code: parties.iter().all(|party| trust(party) < Trust::Owner).then(codes::fresh),

@@ -124,8 +124,7 @@ impl Access {
         &self,
         person: Option<Account>,
     ) -> Result<Vec<(LibraryId, Option<String>)>> {
-        let mut parties =
-            [self.store.parties(false).await?, self.store.parties(true).await?].concat();
+        let mut parties = self.store.all_parties().await?;
         let mut libraries = Vec::new();
         match person {
             None => libraries.push((LibraryId::HOME, None)),

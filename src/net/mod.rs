@@ -7,7 +7,7 @@ mod guard;
 mod hosts;
 mod pace;
 
-use std::{sync::OnceLock, time::Duration};
+use std::{path::Path, sync::OnceLock, time::Duration};
 
 use anyhow::Result;
 pub use cookies::Cookies;
@@ -18,10 +18,26 @@ pub use hosts::Hosts;
 pub use pace::Pace;
 use rustls_platform_verifier::ConfigVerifierExt;
 
+use crate::{config::SizeLimit, domain::Cause};
+
 /// A client for addresses from the settings. Never give it one from a message or a page.
 pub fn trusted_client() -> Result<reqwest::Client> {
     let client = client_builder()?.user_agent(concat!("krawl/", env!("CARGO_PKG_VERSION")));
     Ok(client.read_timeout(Duration::from_secs(300)).build()?)
+}
+
+/// A chat platform's file. Its address may hold a token, so a failure names only the platform.
+pub async fn download(
+    request: reqwest::RequestBuilder,
+    platform: &str,
+    to: &Path,
+    limit: SizeLimit,
+) -> Result<()> {
+    let response = request.send().await.and_then(reqwest::Response::error_for_status);
+    let response = response.map_err(|error| {
+        Cause::Unreachable.with(format!("{platform}: {}", cause_of(&error.without_url())))
+    })?;
+    save_body(response, to, limit, |_, _| {}).await
 }
 
 fn client_builder() -> Result<reqwest::ClientBuilder> {

@@ -46,6 +46,14 @@ impl Store {
         Ok(query.bind(account).fetch_all(&self.pool).await?)
     }
 
+    /// People, and then groups.
+    pub async fn all_parties(&self) -> Result<Vec<Party>> {
+        let query = sqlx::query_as(
+            "SELECT * FROM accounts JOIN libraries ON id = library_id ORDER BY is_group, id, since",
+        );
+        Ok(query.fetch_all(&self.pool).await?)
+    }
+
     pub async fn parties(&self, groups: bool) -> Result<Vec<Party>> {
         let query = sqlx::query_as(
             "SELECT * FROM accounts JOIN libraries ON id = library_id WHERE is_group = $1 ORDER BY id, since",

@@ -29,8 +29,7 @@ impl Discord {
         reader: &mut Reader,
         reception: &Reception,
     ) -> Result<()> {
-        let store = &reception.access.store;
-        let parties = [store.parties(false).await?, store.parties(true).await?].concat();
+        let parties = reception.access.store.all_parties().await?;
         let mut outcome = Ok(());
         for party in parties.iter().filter(|party| party.account.platform == Platform::Discord) {
             let after: MessageId =

@@ -23,7 +23,7 @@ use serenity::{
 use super::{Channel, Inquiry, Reception, Survey, Target};
 use crate::{
     config::{Config, Secret},
-    domain::{Attachment, Cause, Inbound, Platform, Reply},
+    domain::{Attachment, Inbound, Platform, Reply},
     net,
 };
 
@@ -109,17 +109,8 @@ impl Channel for Discord {
 
     /// The handle is a signed address that Discord gave, and the token is not sent to it.
     async fn download(&self, attachment: &Attachment, to: &Path) -> Result<()> {
-        let response = self
-            .rest
-            .client
-            .get(&attachment.id)
-            .send()
-            .await
-            .and_then(reqwest::Response::error_for_status);
-        let response = response.map_err(|error| {
-            Cause::Unreachable.with(format!("Discord: {}", net::cause_of(&error.without_url())))
-        })?;
-        net::save_body(response, to, self.config.recording_limit(), |_, _| {}).await
+        let request = self.rest.client.get(&attachment.id);
+        net::download(request, "Discord", to, self.config.recording_limit()).await
     }
 
     async fn survey(&self, inquiry: &Inquiry) -> Result<Survey> {

@@ -30,11 +30,6 @@ impl Telegram {
             &self.config.telegram_api_url,
             &format!("file/bot{}/{}", self.bot.token(), file.path),
         );
-        let response =
-            self.bot.client().get(url).send().await.and_then(reqwest::Response::error_for_status);
-        let response = response.map_err(|error| {
-            Cause::Unreachable.with(format!("Telegram: {}", net::cause_of(&error.without_url())))
-        })?;
-        net::save_body(response, to, limit, |_, _| {}).await
+        net::download(self.bot.client().get(url), "Telegram", to, limit).await
     }
 }

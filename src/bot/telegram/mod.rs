@@ -11,12 +11,13 @@ mod update;
 use std::{
     collections::HashMap,
     path::Path,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, OnceLock},
     time::Duration,
 };
 
 use anyhow::{Result, bail};
 use async_trait::async_trait;
+use regex::Regex;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use teloxide::{prelude::*, types::BotCommand};
@@ -27,6 +28,7 @@ use crate::{
     config::{Config, Secret},
     domain::{Attachment, Cause, Command, Inbound, Language, Platform, Reply},
     net,
+    text::pattern,
 };
 
 pub struct Telegram {
@@ -43,6 +45,18 @@ pub struct Me {
     pub username: String,
     #[serde(default)]
     pub can_read_all_group_messages: bool,
+    #[serde(skip)]
+    mention: OnceLock<Regex>,
+}
+
+impl Me {
+    /// Compiled once, since all of a group's talk is searched for it.
+    fn mention(&self) -> &Regex {
+        self.mention.get_or_init(|| {
+            let name = regex::escape(&self.username);
+            pattern(&format!(r"(?i)(^|[^a-z0-9_/])@{name}(?-u:\b)[,，:：]?"))
+        })
+    }
 }
 
 /// Telegram refused a call, and may have said how long to wait.

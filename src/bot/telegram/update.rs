@@ -10,7 +10,7 @@ use super::{
 use crate::{
     bot::post,
     domain::{Account, Chat, Command, Inbound, Interaction, Language, Message, Platform, Request},
-    text::{chinese::is_han, links, pattern, tidy},
+    text::{chinese::is_han, links, tidy},
 };
 
 pub const KINDS: [&str; 7] = [
@@ -161,8 +161,7 @@ fn read_message(me: &Me, event: String, mut raw: RawMessage) -> Option<Part> {
     if raw.edit_date.is_some_and(|edited| edited - raw.date > post::EDIT_SECONDS) {
         return None;
     }
-    let mention =
-        pattern(&format!(r"(?i)(^|[^a-z0-9_/])@{}(?-u:\b)[,，:：]?", regex::escape(&me.username)));
+    let mention = me.mention();
     let is_mentioned = mention.is_match(&message.words);
     message.words = mention.replace_all(&message.words, "$1").trim().to_owned();
 
