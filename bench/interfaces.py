@@ -1,27 +1,22 @@
 #!/usr/bin/env python3
-"""How long Krawl takes through the command line, the pages and the API, on libraries of some sizes.
+"""How long Krawl takes through the command line, the bot, the pages and the API, on libraries of some sizes.
 
-Usage: interfaces.py KRAWL SET.json.gz SIZE...
+Usage: interfaces.py KRAWL EVAL_FOLDER SIZE...
 
-Each item is 300 characters from the set's documents, taken in order. They are imported as an export
-is, with no language model. `krawl serve` runs throughout. Repeated requests give their median.
+Each item is 300 characters of TutorialVQA, taken in order. They are imported as an export is, with no
+language model. Repeated requests give their median.
 """
-import gzip
 import hashlib
 import json
-import os
-import subprocess
 import sys
-import tempfile
-import time
-import urllib.request
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 from urllib.parse import quote
 
-ROUNDS: int = 11
+from harness import fresh, load_set, seconds
+from outside import Outside
 
 
 def write_export(path: Path, text: str, size: int) -> None:
@@ -39,55 +34,42 @@ def write_export(path: Path, text: str, size: int) -> None:
             export.writestr(f"data/items/{number}.json", json.dumps(item))
 
 
-def milliseconds(work: Callable[[int], object], rounds: int = ROUNDS) -> str:
-    def once(turn: int) -> float:
-        began = time.perf_counter()
-        work(turn)
-        return time.perf_counter() - began
+def measure(program: str, text: str, questions: list[str], size: int) -> None:
+    def time(name: str, work: Callable[[], object], rounds: int = 9) -> None:
+        print(f"{size} items, {name}: {median(seconds(work) for _ in range(rounds)) * 1000:.0f} ms", flush=True)
 
-    return f"{median(once(turn) for turn in range(rounds)) * 1000:.0f} ms"
-
-
-def measure(krawl: str, text: str, questions: list[str], size: int, scratch: Path) -> None:
-    settings = os.environ | {"KRAWL_DATA_DIR": f"{scratch}/{size}", "KRAWL_CONFIG": os.devnull, "KRAWL_LISTEN": "127.0.0.1:0"}
-
-    def run(*arguments: str) -> dict[str, str]:
-        return dict(json.loads(subprocess.check_output([krawl, *arguments, "--json"], env=settings).splitlines()[0]))
-
-    write_export(scratch / "in.zip", text, size)
-    with subprocess.Popen([krawl, "serve", "--json"], env=settings, stdout=subprocess.PIPE) as server:
-        assert server.stdout
-        origin = "http://" + json.loads(server.stdout.readline())["listen"]
-        browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
-        browser.addheaders = [("Origin", origin), ("Authorization", "Bearer " + run("tokens", "new", "bench")["token"])]
-        browser.open(f"{origin}/sign-in", run("web")["link"].split("?")[1].encode())
-
-        def fetch(path: str, form: str = "") -> bytes:
-            return bytes(browser.open(origin + path, form.encode() or None).read())
-
-        times = {
-            "krawl import": milliseconds(lambda _: run("import", f"{scratch}/in.zip"), 1),
-            "krawl export": milliseconds(lambda _: run("export", f"{scratch}/out.zip"), 3),
-            "krawl list": milliseconds(lambda _: run("list"), 3),
-            "library page": milliseconds(lambda _: fetch("/l/1")),
-            "search as you type": milliseconds(lambda turn: fetch(f"/l/1?partial=true&q={quote(questions[turn])}")),
-            "item page": milliseconds(lambda turn: fetch(f"/l/1/items/{turn + 1}")),
-            "ask page": milliseconds(lambda turn: fetch("/l/1/answer", f"question={quote(questions[turn + ROUNDS])}")),
-            "API list": milliseconds(lambda _: fetch("/api/v1/items")),
-            "API search": milliseconds(lambda turn: fetch(f"/api/v1/search?q={quote(questions[turn + 2 * ROUNDS])}")),
-        }
-        server.terminate()
-    print(f"{size} items:", ", ".join(f"{name} {took}" for name, took in times.items()), flush=True)
+    outside, question, item = Outside(), iter(questions).__next__, map(str, range(1, size)).__next__
+    with fresh(program, **outside.bot_settings(1)) as krawl:
+        write_export(krawl.folder / "in.zip", text, size)
+        krawl.run("list")
+        time("krawl import", lambda: krawl.run("import", f"{krawl.folder}/in.zip"), 1)
+        time("krawl search, starting the servers", lambda: krawl.run("search", question()), 3)
+        time("start-up, from a stop", lambda: krawl.run("glossary"), 3)
+        with krawl.serving() as (_, fetch):
+            time("start-up", lambda: krawl.run("glossary"))
+            time("krawl search", lambda: krawl.run("search", question()))
+            time("krawl ask", lambda: krawl.run("ask", question()))
+            time("krawl list", lambda: krawl.run("list"), 3)
+            time("krawl export", lambda: krawl.run("export", f"{krawl.folder}/out.zip"), 3)
+            time("krawl delete", lambda: krawl.run("delete", item()), 3)
+            time("bot /recent", lambda: outside.say(1, "/recent"))
+            time("bot /search", lambda: outside.say(1, f"/search {question()}"))
+            time("bot question", lambda: outside.say(1, f"/ask {question()}"))
+            time("bot article", lambda: outside.say(1, outside.article(text[500 * int(item()) :][:5000])), 5)
+            time("library page", lambda: fetch("/l/1", ""))
+            time("search as you type", lambda: fetch(f"/l/1?partial=true&q={quote(question())}", ""))
+            time("item page", lambda: fetch(f"/l/1/items/{item()}", ""))
+            time("ask page", lambda: fetch("/l/1/answer", f"question={quote(question())}"))
+            time("API list", lambda: fetch("/api/v1/items", ""))
+            time("API search", lambda: fetch(f"/api/v1/search?q={quote(question())}", ""))
+            time("API export", lambda: fetch("/api/v1/export", ""), 3)
+            time("krawl reindex", lambda: krawl.run("reindex"), 1)
 
 
-def main(krawl: str, source: str, *sizes: str) -> None:
-    data = json.loads(gzip.decompress(Path(source).read_bytes()))
-    text = " ".join(document["text"] for document in data["docs"])
-    questions = [question["question"] for question in data["questions"]]
-    with tempfile.TemporaryDirectory() as scratch:
-        os.chmod(scratch, 0o755)
-        for size in sizes:
-            measure(krawl, text, questions, int(size), Path(scratch))
+def main(program: str, eval_folder: str, *sizes: str) -> None:
+    documents, questions = load_set(eval_folder, "tutorial-videos")
+    for size in sizes:
+        measure(program, " ".join(documents), questions, int(size))
 
 
 main(*sys.argv[1:])

@@ -145,6 +145,16 @@ CREATE TABLE item_keys (
 );
 CREATE INDEX item_keys_by_item ON item_keys (item_id);
 
+-- Items whose text is what anyone gets from a link, so that another library need not get it again.
+CREATE TABLE public_copies (
+    link_hash bytea PRIMARY KEY,
+    item_id bigint NOT NULL REFERENCES items ON DELETE CASCADE,
+    -- The source's own. The item may have been renamed.
+    title text NOT NULL,
+    fetched_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX public_copies_by_item ON public_copies (item_id);
+
 -- Misheard names. They are corrected as an item is read, so its stored text stays the original.
 CREATE TABLE glossary (
     shelf_id bigint NOT NULL REFERENCES shelves,

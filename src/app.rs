@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
 use futures::future::try_join_all;
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use crate::{
     assistant::Assistant,
@@ -16,10 +16,12 @@ use crate::{
     ingest::Ingest,
     jobs::Jobs,
     llm::Model,
+    process,
     search::{Index, Search},
     skills::Skills,
     stack::Stack,
     store::Store,
+    text::analysis,
     tools, web,
 };
 
@@ -29,6 +31,7 @@ const SERVER_CHECK_INTERVAL: Duration = Duration::from_secs(5);
 /// A running Krawl. Dropping it gives up its share in the local servers.
 pub struct App {
     pub assistant: Arc<Assistant>,
+    _housekeeping: AbortOnDropHandle<()>,
     stack: Stack,
 }
 
@@ -60,10 +63,10 @@ impl App {
         ));
         let tools = tools::built_in(&config, &ingest, &search, &store, model.as_ref());
         let skills = Arc::new(Skills::new(Arc::clone(&config), tools, Some(store.clone())));
-        Ok(Self {
-            assistant: Arc::new(Assistant { config, store, search, ingest, model, skills }),
-            stack,
-        })
+        let assistant = Arc::new(Assistant { config, store, search, ingest, model, skills });
+        let _housekeeping =
+            AbortOnDropHandle::new(tokio::spawn(keep_house(Arc::clone(&assistant))));
+        Ok(Self { assistant, _housekeeping, stack })
     }
 
     /// Takes messages and works on them until `shutdown`.
@@ -144,4 +147,19 @@ impl App {
             was_up = started.is_ok();
         }
     }
+}
+
+/// What goes on behind every command.
+async fn keep_house(assistant: Arc<Assistant>) {
+    let idle = Duration::from_secs(assistant.config.idle_seconds);
+    let unload_what_is_idle = async {
+        loop {
+            tokio::time::sleep(idle.clamp(Duration::from_secs(1), UPKEEP_INTERVAL)).await;
+            assistant.ingest.extractor.speech.unload_if_idle(idle);
+            assistant.search.unload_if_idle(idle);
+            analysis::unload_if_idle(idle);
+            process::return_memory();
+        }
+    };
+    tokio::join!(assistant.search.follow_changes(), unload_what_is_idle);
 }

@@ -104,7 +104,8 @@ impl Assistant {
                 language.map_or(chosen, |language| language.for_summaries(chosen));
             let filing = Filing { round, sender, ..Filing::new(view, summary_language) };
             // Someone may have sent its file meanwhile.
-            if self.store.item(view, item).await?.failure.is_none() {
+            let now = self.store.item(view, item).await?;
+            if now.failure.is_none() && !now.is_unfinished() {
                 return Ok(None);
             }
             let retry = async |meter| {

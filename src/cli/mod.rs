@@ -167,7 +167,9 @@ impl Arguments {
         let terminal = Terminal::new(self.json, log, config.as_ref().ok());
         let shutdown = CancellationToken::new();
         let result = async {
-            let config = Arc::new(config?);
+            let mut config = config?;
+            config.is_serving = matches!(self.command, Command::Serve);
+            let config = Arc::new(config);
             cancel_on_signal(shutdown.clone())?;
             let library = LibraryId(self.library);
             // `serve` winds down by itself. The others are dropped, which ends their children.
@@ -216,7 +218,9 @@ async fn on_library(
     let (assistant, view) = (&*app.assistant, app.assistant.store.whole_library(library).await?);
     let payer = view.shelf;
     let work = async |meter| work(Library { assistant, view, meter, terminal }, &app).await;
-    assistant.metered(payer, work).await
+    let done = assistant.metered(payer, work).await;
+    assistant.search.settle().await;
+    done
 }
 
 async fn perform(command: LibraryCommand, library: Library<'_>, app: &App) -> Result<()> {

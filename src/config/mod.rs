@@ -64,6 +64,11 @@ pub struct Config {
     pub speech_key: Option<Secret>,
     pub speech_language: Option<String>,
     pub chinese_script: Script,
+    pub gpu: bool,
+    pub idle_seconds: u64,
+    /// Whether people in chats are waiting on this process.
+    #[serde(skip)]
+    pub is_serving: bool,
 
     pub cookies_file: Option<PathBuf>,
     #[serde(deserialize_with = "list")]
@@ -128,6 +133,9 @@ impl Default for Config {
             speech_key: None,
             speech_language: None,
             chinese_script: Script::Simplified,
+            gpu: true,
+            idle_seconds: 120,
+            is_serving: false,
             cookies_file: None,
             cookie_libraries: vec![LibraryId::HOME],
             resolver_command: None,
@@ -233,6 +241,11 @@ impl Config {
 
     pub fn skills_dir(&self) -> PathBuf {
         self.skills_dir.clone().unwrap_or_else(|| self.data_dir.join("skills"))
+    }
+
+    /// NVIDIA's driver makes this device.
+    pub fn wants_gpu(&self) -> bool {
+        self.gpu && Path::new("/dev/nvidiactl").exists()
     }
 
     pub fn uploads_dir(&self) -> PathBuf {

@@ -115,6 +115,9 @@ pub struct Document {
     /// Keys of the source that only its contents revealed.
     #[serde(skip)]
     pub aliases: Vec<String>,
+    /// The address at which anyone would have got the same.
+    #[serde(skip)]
+    pub public_link: Option<Url>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -138,6 +141,8 @@ pub enum Gap {
     /// The site gives the rest only to those who pay or log in.
     Preview,
     CutOff,
+    /// Its transcription is going on, or was stopped and can be taken up again.
+    Unfinished,
     /// A page's text was kept, but not what its player plays.
     Recording,
     /// Some or all of its pictures were not read.

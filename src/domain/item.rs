@@ -3,7 +3,7 @@
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Account, Cause, Details, Failure, ItemId, Origin, ShelfId};
+use super::{Account, Cause, Details, Failure, Gap, ItemId, Origin, ShelfId};
 
 /// A saved source, without its text.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, sqlx::FromRow)]
@@ -56,9 +56,14 @@ impl Item {
         match &self.failure {
             Some(failure) if failure.cause == Cause::Blocked => "blocked",
             Some(_) => "failed",
+            None if self.is_unfinished() => "unfinished",
             None if self.origin == Origin::Description => "no_text",
             None => "ready",
         }
+    }
+
+    pub fn is_unfinished(&self) -> bool {
+        self.details.partial == Some(Gap::Unfinished)
     }
 
     /// Whether a person who asks may replace its text. A very short one may be a notice that

@@ -9,6 +9,7 @@ mod ids;
 mod inbound;
 mod item;
 mod meter;
+mod on_need;
 mod passage;
 mod progress;
 mod reply;
@@ -26,8 +27,9 @@ pub use ids::{
 pub use inbound::{Attachment, Chat, Inbound, Interaction, Language, Message, Request, Side};
 pub use item::{Field, Item, Point, Related, Saved, Summary, UNDO_DAYS};
 pub use meter::{Budget, Meter, Usage};
+pub use on_need::OnNeed;
 pub use passage::{Answer, Citation, Filter, Hit, Part, Passage, Sentence};
-pub use progress::{Event, Outbox, Progress, Stage, Step};
+pub use progress::{Dictation, Event, Outbox, Progress, Stage, Step};
 pub use reply::{Action, Button, Reply, RichText, Span, Style, Suggestion};
 pub use settings::{Cards, Choice, Detail, Saving, Schedule, Settings};
 pub use view::{Standing, Trust, View};

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 
-use super::{Meter, Reply};
+use super::{Document, Meter, Reply};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumIter,
@@ -30,22 +30,47 @@ pub struct Step {
     /// What is being installed or read.
     pub subject: String,
     pub percent: Option<u8>,
+    pub minutes_left: Option<u32>,
+}
+
+impl Step {
+    pub fn new(stage: Stage, subject: &str, done: f64, total: Option<f64>) -> Self {
+        let percent = total
+            .filter(|total| *total > 0.0)
+            .map(|total| (100.0 * done / total).clamp(0.0, 100.0) as u8);
+        Self { stage, subject: subject.to_owned(), percent, minutes_left: None }
+    }
+}
+
+/// What a library brings to a transcription, and where that leaves its work as it goes.
+#[derive(Default)]
+pub struct Dictation {
+    /// The spellings in its glossary.
+    pub names: Vec<String>,
+    /// The last draft of a try that was stopped.
+    pub earlier: Option<Document>,
+    pub drafts: watch::Sender<Document>,
 }
 
 #[derive(Clone)]
 pub struct Progress {
     listener: Arc<dyn Fn(Step) + Send + Sync>,
     pub meter: Meter,
+    pub dictation: Arc<Dictation>,
 }
 
 impl Progress {
     /// With no budget.
     pub fn new(listener: impl Fn(Step) + Send + Sync + 'static) -> Self {
-        Self { listener: Arc::new(listener), meter: Meter::default() }
+        Self { listener: Arc::new(listener), meter: Meter::default(), dictation: Arc::default() }
     }
 
     pub fn metered(self, meter: &Meter) -> Self {
         Self { meter: meter.clone(), ..self }
+    }
+
+    pub fn taking(&self, dictation: Dictation) -> Self {
+        Self { dictation: Arc::new(dictation), ..self.clone() }
     }
 
     pub fn begin(&self, stage: Stage, subject: &str) {
@@ -53,10 +78,7 @@ impl Progress {
     }
 
     pub fn advance(&self, stage: Stage, subject: &str, done: f64, total: Option<f64>) {
-        let percent = total
-            .filter(|total| *total > 0.0)
-            .map(|total| (100.0 * done / total).clamp(0.0, 100.0) as u8);
-        self.report(Step { stage, subject: subject.to_owned(), percent });
+        self.report(Step::new(stage, subject, done, total));
     }
 
     pub fn report(&self, step: Step) {

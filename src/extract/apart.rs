@@ -38,6 +38,7 @@ impl Extractor {
             .env("KRAWL_MAX_PAGE_MB", config.max_page_mb.to_string())
             .env("KRAWL_MAX_DOCUMENT_MB", config.max_document_mb.to_string());
         Sandbox::reading([krawl]).enclose(&mut command, config)?;
+        let _turn = self.programs.acquire().await?;
         let running = Running::start(process::limit(&mut command, READER_MB, 0))?;
         let (output, _) = config.in_page_time(running.output()).await?;
         let died = |_| {

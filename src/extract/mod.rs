@@ -13,6 +13,7 @@ mod pdf;
 mod pictures;
 mod platforms;
 mod post;
+mod probe;
 mod recording;
 mod resolver;
 mod subtitles;
@@ -25,6 +26,7 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 use anyhow::Result;
 pub use apart::read_archive_on_stdin;
 use sha2::{Digest, Sha256};
+use tokio::sync::Semaphore;
 pub use ytdlp::keep_current as keep_ytdlp_current;
 
 use crate::{
@@ -38,12 +40,16 @@ use crate::{
 
 /// The memory of a program that reads one document or picture.
 const READER_MB: u64 = 1000;
+const PROGRAMS_AT_ONCE: usize = 6;
 
 pub struct Extractor {
     config: Arc<Config>,
     guard: Arc<Guard>,
     pace: Pace,
-    speech: Speech,
+    pub speech: Speech,
+    seats: recording::Seats,
+    /// For yt-dlp and the readers of documents, which each take much memory.
+    programs: Semaphore,
     model: Option<Arc<Model>>,
 }
 
@@ -51,6 +57,21 @@ pub struct Located {
     /// Every identity that the source turned out to have.
     pub keys: Vec<String>,
     place: Place,
+}
+
+impl Located {
+    /// A source whose text is at hand.
+    pub fn ready(keys: Vec<String>, document: Document) -> Self {
+        Self { keys, place: Place::Ready(Box::new(document)) }
+    }
+
+    /// The link that would be read.
+    pub fn link(&self) -> Option<&url::Url> {
+        match &self.place {
+            Place::Web(destination) => Some(&destination.link),
+            _ => None,
+        }
+    }
 }
 
 enum Place {
@@ -67,6 +88,8 @@ impl Extractor {
             pace: Pace::new(Duration::from_secs_f64(config.site_pause_seconds), 3),
             guard: Arc::new(Guard::new(config.fetch_allow.clone())),
             speech: Speech::new(Arc::clone(&config)),
+            seats: recording::Seats::default(),
+            programs: Semaphore::new(PROGRAMS_AT_ONCE),
             config,
         }
     }
@@ -120,7 +143,7 @@ impl Extractor {
                     text: words,
                     ..Document::default()
                 };
-                Ok(Located { keys: vec![text_key(text)], place: Place::Ready(Box::new(post)) })
+                Ok(Located::ready(vec![text_key(text)], post))
             }
             Source::Document(document) => {
                 let link = document.url.as_ref().and_then(|url| url.parse().ok());
@@ -128,7 +151,7 @@ impl Extractor {
                     || text_key(&document.text),
                     |link| text::sites::identify(&link).key,
                 );
-                Ok(Located { keys: vec![key], place: Place::Ready(document.clone()) })
+                Ok(Located::ready(vec![key], Document::clone(document)))
             }
         }
     }
@@ -146,22 +169,12 @@ impl Extractor {
                 Box::pin(self.read_file(kind, &path, &name, progress)).await?
             }
             Place::Album { paths, name } => self.read_pictures(&paths, &name, progress).await?,
-            Place::Web(destination) => Box::pin(self.read_web(*destination, library)).await?,
+            Place::Web(destination) => {
+                Box::pin(self.read_web(*destination, library, progress)).await?
+            }
             Place::Ready(document) => *document,
         };
-        Ok(Document {
-            title: one_line(&document.title, 300),
-            author: document
-                .author
-                .map(|author| one_line(&author, 100))
-                .filter(|author| !author.is_empty()),
-            language: document
-                .language
-                .map(|tag| one_line(&text::primary_subtag(&tag), 8))
-                .or_else(|| text::language_of(&document.text)),
-            details: cleaned(document.details),
-            ..document
-        })
+        Ok(cleaned(document))
     }
 }
 
@@ -170,7 +183,23 @@ fn text_key(text: &str) -> String {
 }
 
 /// Sites' data can hold anything, at any length.
-fn cleaned(details: Details) -> Details {
+fn cleaned(document: Document) -> Document {
+    Document {
+        title: one_line(&document.title, 300),
+        author: document
+            .author
+            .map(|author| one_line(&author, 100))
+            .filter(|author| !author.is_empty()),
+        language: document
+            .language
+            .map(|tag| one_line(&text::primary_subtag(&tag), 8))
+            .or_else(|| text::language_of(&document.text)),
+        details: cleaned_details(document.details),
+        ..document
+    }
+}
+
+fn cleaned_details(details: Details) -> Details {
     let chapter = |chapter: Point| Point { text: one_line(&chapter.text, 100), ..chapter };
     Details {
         cover: details

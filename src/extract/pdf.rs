@@ -47,6 +47,7 @@ impl Extractor {
                 .args(["-I", "-X", "utf8", "-c", SCRIPT])
                 .arg(path)
                 .args(arguments);
+            let _turn = self.programs.acquire().await?;
             let running = Running::start(&mut command)?.output_within(self.config.document_limit());
             let (output, exit) = self.config.in_page_time(running).await?;
             let fault = match exit.status.code() {

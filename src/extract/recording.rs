@@ -1,50 +1,37 @@
 //! Audio and video files: decoded by ffmpeg as a stream, and transcribed.
 
-use std::{collections::HashMap, path::Path};
+use std::{collections::BTreeMap, path::Path, pin::pin, time::Instant};
 
 use anyhow::{Result, bail};
-use serde::Deserialize;
-use tokio::process::Command;
+use futures::TryStreamExt;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
-use super::{Extractor, with_transcript};
+use super::{Extractor, probe::Probe, with_transcript};
 use crate::{
-    domain::{Cause, Document, Gap, Origin, Progress, Stage},
-    inference::SAMPLE_RATE,
-    install::Program,
-    process::{self, Running, Sandbox},
-    text::clock,
+    domain::{Cause, Dictation, Document, Gap, Origin, Progress, Segment, Stage, Step},
+    inference::{Cues, SAMPLE_RATE},
+    process::Running,
 };
 
-/// Real containers only. ffmpeg also reads playlists, which can name other files on this machine.
-const CONTAINERS: &str =
-    "mov,matroska,ogg,mp3,wav,w64,flac,aac,ac3,aiff,au,amr,ape,asf,avi,caf,flv,mpeg,mpegts,wv";
+/// The sound between one draft and the next.
+const DRAFT_SECONDS: f64 = 120.0;
+/// The first windows come all at once, so the pace is not known before this much is heard.
+const PACED_SECONDS: f64 = 240.0;
 
-#[derive(Deserialize)]
-struct Probe {
-    format: Container,
-    streams: Vec<Stream>,
-    /// Whether the duration is only worked out from the bit rate, which may vary.
-    #[serde(skip)]
-    is_estimate: bool,
+/// Limits how many recordings are open. Each waits only for others of about its own length.
+pub struct Seats([(f64, Semaphore); 3]);
+
+impl Default for Seats {
+    fn default() -> Self {
+        let longest_and_seats = [(120.0, 6), (1800.0, 2), (f64::INFINITY, 2)];
+        Self(longest_and_seats.map(|(longest, seats)| (longest, Semaphore::new(seats))))
+    }
 }
 
-#[derive(Deserialize)]
-struct Container {
-    duration: Option<String>,
-    start_time: Option<String>,
-    #[serde(default)]
-    tags: HashMap<String, String>,
-}
-
-#[derive(Deserialize)]
-struct Stream {
-    codec_type: Option<String>,
-    duration: Option<String>,
-}
-
-impl Probe {
-    fn sound(&self) -> Option<&Stream> {
-        self.streams.iter().find(|stream| stream.codec_type.as_deref() == Some("audio"))
+impl Seats {
+    async fn take(&self, seconds: f64) -> Result<SemaphorePermit<'_>> {
+        let class = self.0.partition_point(|(longest, _)| *longest < seconds);
+        Ok(self.0[class].1.acquire().await?)
     }
 }
 
@@ -57,15 +44,8 @@ impl Extractor {
         progress: &Progress,
     ) -> Result<Document> {
         let probe = self.probe(path, &about.title, progress).await?;
-        let tag = |name: &str| {
-            let found =
-                probe.format.tags.iter().find(|(key, value)| {
-                    key.eq_ignore_ascii_case(name) && !value.trim().is_empty()
-                });
-            found.map(|(_, value)| value.clone())
-        };
-        let about =
-            Document { title: tag("title").unwrap_or(about.title), author: tag("artist"), ..about };
+        let title = probe.tag("title").unwrap_or(about.title);
+        let about = Document { title, author: probe.tag("artist"), ..about };
         self.transcribe(path, &probe, about, progress).await
     }
 
@@ -83,129 +63,107 @@ impl Extractor {
         &self,
         path: &Path,
         probe: &Probe,
-        about: Document,
+        mut about: Document,
         progress: &Progress,
     ) -> Result<Document> {
-        let duration = probe.format.duration.as_ref().and_then(|seconds| seconds.parse().ok());
-        let mut about = Document { duration, ..about };
-        if probe.sound().is_none() {
+        probe.measure(&mut about)?;
+        if !probe.has_sound() {
             return Ok(with_transcript(about, Origin::Speech, Vec::new()));
         }
-
-        self.measure(path, probe, &mut about, progress).await?;
-        let duration = about.duration;
+        let Dictation { names, earlier, drafts } = &*progress.dictation;
+        let (duration, title) = (about.duration, about.title.clone());
+        let mut transcript = Transcript::new(about, earlier.as_ref());
+        let from = transcript.segments.last().map_or(0.0, |last| last.end);
         self.config.check_duration(duration.unwrap_or_default())?;
-        progress.meter.spend_audio(duration.unwrap_or_default())?;
+        progress.meter.spend_audio(duration.map_or(0.0, |duration| duration - from))?;
 
+        progress.advance(Stage::Transcribing, &title, from, duration);
+        let length = duration.unwrap_or(f64::INFINITY);
+        let _seat = self.seats.take(length).await?;
+        let mut decoder = self.decode(path, progress).await?;
         let recogniser = self.speech.recogniser(progress).await?;
+        let cues = Cues {
+            title: title.clone(),
+            names: names.clone(),
+            seconds: length as u32,
+            ..Cues::default()
+        };
+        let (began, mut drafted) = (Instant::now(), from);
+        progress.advance(Stage::Transcribing, &title, from, duration);
+        {
+            let mut windows = pin!(recogniser.transcribe(&mut decoder.stdout, from, cues).await?);
+            while let Some(heard) = windows.try_next().await? {
+                // The header may have understated the length, or had none.
+                self.config.check_duration(heard.until)?;
+                transcript.add(heard.segments, heard.language);
+                let (done, left) = (heard.until - from, length - heard.until);
+                let minutes = began.elapsed().as_secs_f64() * left / done / 60.0;
+                progress.report(Step {
+                    minutes_left: (done >= PACED_SECONDS && minutes.is_finite() && minutes > 0.5)
+                        .then_some(minutes.round() as u32),
+                    ..Step::new(Stage::Transcribing, &title, heard.until, duration)
+                });
+                if heard.until >= drafted + DRAFT_SECONDS
+                    && left >= DRAFT_SECONDS
+                    && !drafts.is_closed()
+                {
+                    drafts.send_replace(transcript.draft());
+                    drafted = heard.until;
+                }
+            }
+        }
+        if !decoder.wait().await?.status.success() {
+            bail!(Cause::UnreadableFile.with(format!("{title}: its sound is damaged")));
+        }
+        Ok(transcript.finish())
+    }
+
+    async fn decode(&self, path: &Path, progress: &Progress) -> Result<Running> {
         let mut command = self.ffmpeg("ffmpeg", path, progress).await?;
         // The filter fills a late start and gaps with silence, so that times stay the player's.
-        command.args([
-            "-vn",
-            "-af",
-            "aresample=async=1:first_pts=0",
-            "-ac",
-            "1",
-            "-ar",
-            &SAMPLE_RATE.to_string(),
-            "-f",
-            "f32le",
-            "-",
-        ]);
-        let mut decoder = Running::start(&mut command)?;
-        let reached = |seconds| {
-            progress.advance(Stage::Transcribing, &about.title, seconds, duration);
-            // The header may have understated the length, or had none.
-            Ok(self.config.check_duration(seconds)?)
+        command.args(["-vn", "-af", "aresample=async=1:first_pts=0", "-ac", "1"]);
+        command.args(["-ar", &SAMPLE_RATE.to_string(), "-f", "f32le", "-"]);
+        Running::start(&mut command)
+    }
+}
+
+#[derive(Clone)]
+struct Transcript {
+    about: Document,
+    segments: Vec<Segment>,
+    bytes_by_language: BTreeMap<String, usize>,
+}
+
+impl Transcript {
+    /// It carries on from `earlier`, if that is of the same recording.
+    fn new(about: Document, earlier: Option<&Document>) -> Self {
+        let is_same = |earlier: &&Document| {
+            earlier.duration.zip(about.duration).is_some_and(|(a, b)| (a - b).abs() < 1.0)
         };
-        let heard = recogniser.transcribe(&mut decoder.stdout, reached).await?;
-        let exit = decoder.wait().await?;
-        if !exit.status.success() {
-            bail!(Cause::UnreadableFile.with(format!("{}: its sound is damaged", about.title)));
-        }
-        Ok(with_transcript(
-            Document { language: heard.language, ..about },
-            Origin::Speech,
-            heard.segments,
-        ))
+        let earlier = earlier.filter(is_same).cloned().unwrap_or_default();
+        let mut transcript =
+            Self { about, segments: Vec::new(), bytes_by_language: BTreeMap::new() };
+        transcript.add(earlier.segments, earlier.language);
+        transcript
     }
 
-    /// Reads the packets without decoding them, to refuse a broken file before minutes are spent.
-    /// Sets the duration to the true one.
-    async fn measure(
-        &self,
-        path: &Path,
-        probe: &Probe,
-        about: &mut Document,
-        progress: &Progress,
-    ) -> Result<()> {
-        let mut command = self.ffmpeg("ffmpeg", path, progress).await?;
-        command.args(["-map", "0:a:0", "-c", "copy", "-progress", "-", "-f", "null", "/dev/null"]);
-        let (report, exit) = Running::start(&mut command)?.output().await?;
-        let report = String::from_utf8_lossy(&report);
-        let reached = report
-            .lines()
-            .rev()
-            .find_map(|line| line.strip_prefix("out_time_us=")?.parse::<f64>().ok());
-        let reached = reached.unwrap_or_default() / 1e6;
-        let Some(stated) = about.duration.filter(|_| !probe.is_estimate) else {
-            about.duration = Some(reached).filter(|reached| *reached > 0.0);
-            return Ok(());
-        };
-        // Some containers count their duration from zero, wherever their times start.
-        let start =
-            probe.format.start_time.as_ref().and_then(|start| start.parse().ok()).unwrap_or(0.0);
-        // A video's sound may rightly end before its picture does, so its own length is the measure.
-        let own: Option<f64> =
-            probe.sound().and_then(|sound| sound.duration.as_ref()?.parse().ok());
-        let is_short = reached < own.unwrap_or(stated - start) * 0.95 - 1.0;
-        let is_sound_only = probe.streams.len() == 1;
-        if is_short && (!exit.stderr.is_empty() || (own.is_some() && !is_sound_only)) {
-            bail!(Cause::UnreadableFile.with(format!(
-                "{}: it is cut off at {} of {}",
-                about.title,
-                clock(reached),
-                clock(stated)
-            )));
+    fn add(&mut self, segments: Vec<Segment>, language: Option<String>) {
+        if let Some(language) = language {
+            let bytes: usize = segments.iter().map(|segment| segment.text.len()).sum();
+            *self.bytes_by_language.entry(language).or_default() += bytes;
         }
-        if is_short && is_sound_only {
-            about.details.partial.get_or_insert(Gap::CutOff);
-        }
-        Ok(())
+        self.segments.extend(segments);
     }
 
-    async fn probe(&self, path: &Path, name: &str, progress: &Progress) -> Result<Probe> {
-        let mut command = self.ffmpeg("ffprobe", path, progress).await?;
-        command.args([
-            "-v",
-            "warning",
-            "-of",
-            "json",
-            "-show_entries",
-            "format=duration,start_time:format_tags:stream=codec_type,duration",
-        ]);
-        let (output, exit) = Running::start(&mut command)?.output().await?;
-        let not_media = |_| {
-            Cause::UnreadableFile.with(format!("{name}: it is damaged, or is not audio or video"))
-        };
-        let probe: Probe = serde_json::from_slice(&output).map_err(not_media)?;
-        Ok(Probe { is_estimate: exit.stderr.contains("Estimating duration"), ..probe })
+    fn draft(&self) -> Document {
+        let mut draft = super::cleaned(self.clone().finish());
+        draft.details.partial = Some(Gap::Unfinished);
+        draft
     }
 
-    async fn ffmpeg(&self, program: &str, input: &Path, progress: &Progress) -> Result<Command> {
-        let prefix = Program::Ffmpeg.install(&self.config, progress).await?;
-        let mut command = process::command(prefix.join("bin").join(program));
-        Sandbox::reading([&prefix, input]).enclose(&mut command, &self.config)?;
-        command.args([
-            "-v",
-            "error",
-            "-protocol_whitelist",
-            "file",
-            "-format_whitelist",
-            CONTAINERS,
-            "-i",
-        ]);
-        command.arg(std::path::absolute(input)?);
-        Ok(command)
+    fn finish(self) -> Document {
+        let most = self.bytes_by_language.into_iter().max_by_key(|(_, bytes)| *bytes);
+        let language = most.map(|(language, _)| language);
+        with_transcript(Document { language, ..self.about }, Origin::Speech, self.segments)
     }
 }

@@ -9,7 +9,10 @@ use reqwest::{Response, header::CONTENT_TYPE};
 use url::Url;
 
 use super::{
-    Extractor, Located, Place, article, feed, file::Kind, platforms, resolver, visit::Visit,
+    Extractor, Located, Place, article, feed,
+    file::{self, Kind},
+    platforms, resolver,
+    visit::Visit,
 };
 use crate::{
     domain::{Cause, Document, Gap, LibraryId, Progress, Stage},
@@ -24,7 +27,7 @@ const WORDS_WORTH_KEEPING: usize = 40;
 pub struct Destination {
     visit: Visit,
     /// The link to show. What it redirects to may be signed, and expire.
-    link: Url,
+    pub link: Url,
     /// `None` for a site that has an extractor, of Krawl's or of yt-dlp's.
     arrival: Option<Result<Response>>,
 }
@@ -59,10 +62,15 @@ impl Extractor {
         &self,
         destination: Destination,
         library: LibraryId,
+        progress: &Progress,
     ) -> Result<Document> {
         let Destination { mut visit, link, arrival } = destination;
         let has_extractor = arrival.is_none();
-        let mut result = Box::pin(self.read_site(&visit, &link, arrival)).await;
+        visit.progress = progress.clone();
+        let is_anonymous = link.username().is_empty() && link.password().is_none();
+        let public_link = is_anonymous.then(|| link.clone());
+        let result = Box::pin(self.read_site(&visit, &link, arrival)).await;
+        let mut result = result.map(|document| Document { public_link, ..document });
         if let Some(file) = self.config.cookies_file.as_ref().filter(|_| is_hindered(&result))
             && self.config.cookie_libraries.contains(&library)
             && let Some(cookies) = Cookies::for_site(&text::decode(&std::fs::read(file)?), &link)
@@ -169,10 +177,11 @@ impl Extractor {
                 Ok(Document { title: about.title, author: about.author, url: about.url, ..paper })
             }
             (Some(_), _) => bail!(Cause::Extraction.with("its file is no recording")),
-            (None, _) => Ok(Document {
-                direct_media: kind == Kind::Recording,
-                ..self.read_file(kind, &path, &name, progress).await?
-            }),
+            (None, Kind::Recording) => {
+                let about = Document { direct_media: true, ..file::named(&name) };
+                self.read_tagged_recording(&path, about, progress).await
+            }
+            (None, _) => self.read_file(kind, &path, &name, progress).await,
         }
     }
 

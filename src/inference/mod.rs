@@ -2,12 +2,15 @@
 
 mod embedding;
 mod onnx;
+mod phrases;
 mod published;
 mod remote_speech;
+mod sound;
 mod speech;
 mod whisper;
 mod windows;
 
 pub use embedding::{Embedder, Vector};
+pub use sound::SAMPLE_RATE;
 pub use speech::Speech;
-pub use windows::SAMPLE_RATE;
+pub use whisper::Cues;

@@ -8,6 +8,7 @@ use std::{
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 
+use super::onnx::Precision;
 use crate::{
     config::Config,
     domain::{Cause, Progress, Stage},
@@ -24,7 +25,8 @@ pub struct Published<'a> {
     /// The files that are needed besides the weights.
     pub descriptions: &'static [&'static str],
     /// Reads the weights, and writes graphs into the folder that has the descriptions.
-    pub convert: fn(weights: &Path, folder: &Path) -> Result<()>,
+    pub convert: fn(weights: &Path, folder: &Path, Precision) -> Result<()>,
+    pub precision: Precision,
     /// Part of the folder's name. Raise it when what `convert` writes changes.
     pub version: u32,
 }
@@ -38,7 +40,10 @@ impl Published<'_> {
     pub async fn prepare(&self, config: &Config, progress: &Progress) -> Result<PathBuf> {
         let own = is_folder(self.name).then(|| Path::new(self.name));
         let label = own.map_or_else(|| Ok(self.name.replace('/', "--")), |own| self.label(own))?;
-        let folder = config.cache_dir.join("models").join(format!("{label}.{}", self.version));
+        let folder = config
+            .cache_dir
+            .join("models")
+            .join(format!("{label}.{}.{}", self.precision, self.version));
         let fill = async {
             progress.begin(Stage::Installing, self.name);
             for file in self.descriptions {
@@ -54,9 +59,13 @@ impl Published<'_> {
             if own.is_none() {
                 hub::download(self.name, WEIGHTS, &folder, progress).await?;
             }
-            let (convert, weights, into) =
-                (self.convert, own.unwrap_or(&folder).join(WEIGHTS), folder.clone());
-            tokio::task::spawn_blocking(move || convert(&weights, &into)).await??;
+            let (convert, precision, weights, into) = (
+                self.convert,
+                self.precision,
+                own.unwrap_or(&folder).join(WEIGHTS),
+                folder.clone(),
+            );
+            tokio::task::spawn_blocking(move || convert(&weights, &into, precision)).await??;
             if own.is_none() {
                 fs::remove_file(folder.join(WEIGHTS))?;
             }

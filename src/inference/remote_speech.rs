@@ -15,8 +15,8 @@ use serde::Deserialize;
 use url::Url;
 
 use super::{
-    speech::Heard,
-    windows::{self, SAMPLE_RATE},
+    sound::{self, SAMPLE_RATE},
+    windows,
 };
 use crate::{
     config::{Config, Secret},
@@ -25,9 +25,10 @@ use crate::{
 };
 
 /// 19 MB as WAV, under the usual limit of 25.
-const TIMED_WINDOW_SECONDS: f64 = 600.0;
-/// Where the server gives no times, the window's own are all there is.
-const UNTIMED_WINDOW_SECONDS: f64 = 20.0;
+pub const WINDOWS: windows::Shape =
+    windows::Shape { samples: 600 * SAMPLE_RATE, keeps_pauses: true };
+/// Where the server gives no times, those of each short piece are all there is.
+const UNTIMED_SAMPLES: usize = 20 * SAMPLE_RATE;
 
 pub struct RemoteSpeech {
     client: reqwest::Client,
@@ -56,37 +57,43 @@ impl RemoteSpeech {
         })
     }
 
-    pub fn window_length(&self) -> usize {
-        windows::samples(if self.gives_times.load(Relaxed) {
-            TIMED_WINDOW_SECONDS
-        } else {
-            UNTIMED_WINDOW_SECONDS
-        })
-    }
-
-    /// `None` if this showed that the server gives no times, so that short windows are needed.
-    pub async fn hear(&self, window: &[f32]) -> Result<Option<Heard>> {
-        let wants_times = self.gives_times.load(Relaxed);
-        let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(500));
-        let reply = (|| self.request(window, wants_times))
-            .retry(backoff)
-            .when(|failure| failure.cause.is_retryable())
-            .await?;
-        let (text, segments) = match reply {
-            Some(Transcription { text, segments: Some(segments) }) => (text, segments),
-            Some(Transcription { text, .. }) if !wants_times => (
-                text.clone(),
-                vec![Segment { start: 0.0, end: windows::seconds(window.len()), text }],
-            ),
-            _ => {
+    /// The segments, and their language.
+    pub async fn hear(&self, window: &[f32]) -> Result<(Vec<Segment>, Option<String>)> {
+        let timed =
+            if self.gives_times.load(Relaxed) { self.ask(window, true).await? } else { None };
+        let segments = match timed.and_then(|transcription| transcription.segments) {
+            Some(segments) => segments,
+            None => {
                 self.gives_times.store(false, Relaxed);
-                return Ok(None);
+                self.hear_piecemeal(window).await?
             }
         };
-        Ok(Some(Heard {
-            segments,
-            language: self.language.clone().or_else(|| text::language_of(&text)),
-        }))
+        let text: Vec<&str> = segments.iter().map(|segment| segment.text.as_str()).collect();
+        let language = self.language.clone().or_else(|| text::language_of(&text.join(" ")));
+        Ok((segments, language))
+    }
+
+    async fn hear_piecemeal(&self, window: &[f32]) -> Result<Vec<Segment>> {
+        let mut segments = Vec::new();
+        for piece in sound::pieces(window, UNTIMED_SAMPLES) {
+            let [start, end] = [piece.start, piece.end].map(sound::seconds);
+            let heard = self.ask(&window[piece], false).await?;
+            segments.extend(heard.map(|Transcription { text, .. }| Segment { start, end, text }));
+        }
+        Ok(segments)
+    }
+
+    /// `None` if the server refuses to give times.
+    async fn ask(
+        &self,
+        sound: &[f32],
+        wants_times: bool,
+    ) -> Result<Option<Transcription>, Failure> {
+        let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(500));
+        (|| self.request(sound, wants_times))
+            .retry(backoff)
+            .when(|failure| failure.cause.is_retryable())
+            .await
     }
 
     async fn request(

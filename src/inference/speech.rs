@@ -1,142 +1,122 @@
 //! Speech to timed text, by Whisper on this machine or by a transcription API.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, Mutex},
-};
+use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
-use tokio::{io::AsyncRead, sync::OnceCell};
+use futures::{Stream, TryStreamExt, stream};
+use tokio::{io::AsyncRead, sync::Mutex};
 
 use super::{
-    remote_speech::RemoteSpeech,
-    whisper::{self, Whisper},
-    windows::{self, Windows},
+    phrases,
+    remote_speech::{self, RemoteSpeech},
+    sound::Sounding,
+    whisper::{self, Cues, Whisper},
+    windows::{Window, Windows},
 };
 use crate::{
     config::Config,
-    domain::{Progress, Segment},
+    domain::{OnNeed, Progress, Segment},
     text::chinese,
 };
 
-/// What was said in one window, with times from its start.
-#[derive(Default)]
+/// What was said in one window.
 pub struct Heard {
     pub segments: Vec<Segment>,
     pub language: Option<String>,
+    /// The second of the recording up to which all is now heard.
+    pub until: f64,
 }
 
 pub struct Speech {
     config: Arc<Config>,
-    engine: OnceCell<Engine>,
+    engine: OnNeed<Engine>,
+    loading: Mutex<()>,
 }
 
 enum Engine {
-    /// One window uses every core, so recordings take turns window by window.
-    Local(Arc<Mutex<Whisper>>),
+    Local(Whisper),
     Remote(RemoteSpeech),
 }
 
 impl Speech {
     pub fn new(config: Arc<Config>) -> Self {
-        Self { config, engine: OnceCell::new() }
+        Self { config, engine: OnNeed::new(), loading: Mutex::default() }
     }
 
-    /// Installs and loads the model, the first time.
-    pub async fn recogniser(&self, progress: &Progress) -> Result<Recogniser<'_>> {
-        let load = || async {
-            anyhow::Ok(match &self.config.speech_url {
-                Some(url) => Engine::Remote(RemoteSpeech::new(url, &self.config)?),
-                None => Engine::Local(Arc::new(Mutex::new(
-                    Whisper::load(&self.config, progress).await?,
-                ))),
-            })
+    /// Installs and loads the model, if need be. It stays loaded while the recogniser is kept.
+    pub async fn recogniser(&self, progress: &Progress) -> Result<Recogniser> {
+        let _turn = self.loading.lock().await;
+        let engine = match (self.engine.get(), &self.config.speech_url) {
+            (Some(engine), _) => engine,
+            (_, Some(url)) => {
+                self.engine.set(Engine::Remote(RemoteSpeech::new(url, &self.config)?))
+            }
+            (_, None) => {
+                self.engine.set(Engine::Local(Whisper::load(&self.config, progress).await?))
+            }
         };
-        Ok(Recogniser { config: &self.config, engine: self.engine.get_or_try_init(load).await? })
+        Ok(Recogniser { config: Arc::clone(&self.config), engine })
+    }
+
+    pub fn unload_if_idle(&self, idle: Duration) {
+        self.engine.unload_if_idle(idle);
     }
 }
 
-pub struct Recogniser<'a> {
-    config: &'a Config,
-    engine: &'a Engine,
+pub struct Recogniser {
+    config: Arc<Config>,
+    engine: Arc<Engine>,
 }
 
-impl Recogniser<'_> {
-    /// `reached` is told each second that the work gets to, and may stop it.
+impl Recogniser {
+    /// Each window's speech from the second `from`, in order. Several are being heard at a time.
     pub async fn transcribe(
         &self,
         sound: impl AsyncRead + Unpin,
-        reached: impl Fn(f64) -> Result<()>,
-    ) -> Result<Heard> {
-        let mut windows = Windows::new(sound);
-        let mut segments = Vec::new();
-        let mut bytes_by_language = BTreeMap::<String, usize>::new();
-        let mut language = None;
-        while let Some(window) = windows.next(self.window_length()).await? {
-            let offset = windows.position();
-            reached(offset)?;
-            let window: Arc<[f32]> = window.into();
-            let Some(heard) = self.hear(Arc::clone(&window), language.clone()).await? else {
-                continue;
-            };
-            windows.advance(covered(&window, &heard));
-            for segment in heard.segments {
-                // Whisper stretches a segment over the pauses around it, and invents words for silence.
-                let Some(span) = windows::sounding(
-                    &window,
-                    windows::samples(segment.start)..windows::samples(segment.end),
-                ) else {
-                    continue;
-                };
-                let at = |sample| ((offset + windows::seconds(sample)) * 100.0).round() / 100.0;
-                let text = match heard.language.as_deref() {
-                    Some("zh") => chinese::convert(&segment.text, self.config.chinese_script),
-                    _ => segment.text,
-                };
-                language.clone_from(&heard.language);
-                if let Some(language) = &language {
-                    *bytes_by_language.entry(language.clone()).or_default() += text.len();
-                }
-                segments.push(Segment { start: at(span.start), end: at(span.end), text });
-            }
-        }
-        reached(windows.position())?;
-        let language = bytes_by_language
-            .into_iter()
-            .max_by_key(|(_, bytes)| *bytes)
-            .map(|(language, _)| language);
-        Ok(Heard { segments, language })
+        from: f64,
+        cues: Cues,
+    ) -> Result<impl Stream<Item = Result<Heard>>> {
+        let (shape, at_once) = match &*self.engine {
+            Engine::Local(_) => (whisper::WINDOWS, whisper::AT_ONCE),
+            Engine::Remote(_) => (remote_speech::WINDOWS, 1),
+        };
+        let mut windows = Windows::new(sound, shape);
+        windows.skip_to(from).await?;
+        let windows = stream::try_unfold(windows, async |mut windows| {
+            anyhow::Ok(windows.next().await?.map(|window| (window, windows)))
+        });
+        let cues = Cues { language: self.config.speech_language.clone(), ..cues };
+        Ok(windows.map_ok(move |window| self.hear(window, cues.clone())).try_buffered(at_once))
     }
 
-    fn window_length(&self) -> usize {
-        match self.engine {
-            Engine::Local(_) => whisper::WINDOW,
-            Engine::Remote(remote) => remote.window_length(),
-        }
-    }
-
-    /// `None` asks for the same sound again, in a window of another length.
-    async fn hear(
-        &self,
-        window: Arc<[f32]>,
-        language_so_far: Option<String>,
-    ) -> Result<Option<Heard>> {
-        match self.engine {
-            Engine::Remote(remote) => remote.hear(&window).await,
+    async fn hear(&self, window: Window, cues: Cues) -> Result<Heard> {
+        let (mut segments, language) = match &*self.engine {
             Engine::Local(whisper) => {
-                let whisper = Arc::clone(whisper);
-                let hear = move || {
-                    whisper.lock().expect("not poisoned").hear(&window, language_so_far.as_deref())
+                let words = whisper.hear(Arc::clone(&window.samples), &cues).await?;
+                let language = crate::text::ranked(words.iter().map(|word| word.language.clone()));
+                let words = words.into_iter().map(|word| (window.in_recording(word.at), word.text));
+                (phrases::join(words), language.into_iter().next().map(|(language, _)| language))
+            }
+            Engine::Remote(remote) => {
+                let (segments, language) = remote.hear(&window.samples).await?;
+                // A segment may stretch over the pauses around it, or be invented for silence.
+                let sounding = Sounding::of(&window.samples);
+                let place = |Segment { start, end, text }| {
+                    let span = sounding.trim(start..end)?;
+                    let [start, end] = [span.start, span.end].map(|at| window.in_recording(at));
+                    Some(Segment { start, end, text })
                 };
-                tokio::task::spawn_blocking(hear).await?.map(Some)
+                (segments.into_iter().filter_map(place).collect(), language)
+            }
+        };
+        for Segment { start, end, text } in &mut segments {
+            [*start, *end] =
+                [*start, *end].map(|at| (at.min(window.end()) * 100.0).round() / 100.0);
+            // Japanese has characters of its own that Chinese would simplify.
+            if language.as_deref() != Some("ja") && text.contains(chinese::is_han) {
+                *text = chinese::convert(text, self.config.chinese_script);
             }
         }
+        Ok(Heard { segments, language, until: window.end() })
     }
-}
-
-/// How much of the window is dealt with. Whisper may stop early, and the rest is heard again.
-fn covered(window: &[f32], heard: &Heard) -> usize {
-    let end = heard.segments.last().map_or(0, |last| windows::samples(last.end));
-    let missed = windows::sounding(window, end..window.len()).map_or(0, |sound| sound.len());
-    if end >= windows::samples(1.0) && missed >= windows::samples(1.5) { end } else { window.len() }
 }

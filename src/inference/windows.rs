@@ -1,131 +1,168 @@
-//! Cuts a stream of sound into windows that end in a pause. Only one window is ever in memory.
+//! Cuts a stream of sound into windows that end in a pause, and leaves long pauses out of them.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use anyhow::Result;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-/// Sound is mono, as little-endian 32-bit floats at this rate.
-pub const SAMPLE_RATE: usize = 16_000;
-/// Loudness is measured over 20 ms.
-const FRAME: usize = SAMPLE_RATE / 50;
-/// −66 dB of full scale.
-const SILENCE: f32 = 0.0005;
-/// Kept before the first sound, so that a soft consonant is not clipped.
-const LEAD_IN: usize = 10 * FRAME;
-const PAUSE_FRAMES: usize = 15;
+use super::sound::{self, FRAME, LEAD_IN, seconds};
 
-pub fn seconds(samples: usize) -> f64 {
-    samples as f64 / SAMPLE_RATE as f64
+/// How a recogniser wants its sound.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub samples: usize,
+    pub keeps_pauses: bool,
 }
 
-pub fn samples(seconds: f64) -> usize {
-    (seconds * SAMPLE_RATE as f64) as usize
+pub struct Window {
+    pub samples: Arc<[f32]>,
+    /// The frame of the recording that each of its own frames is.
+    frames: Vec<usize>,
+}
+
+impl Window {
+    /// The second of the recording that is heard at this second of the window.
+    pub fn in_recording(&self, second: f64) -> f64 {
+        let frame = (sound::samples(second) / FRAME).min(self.frames.len() - 1);
+        second + seconds((self.frames[frame] - frame) * FRAME)
+    }
+
+    pub fn end(&self) -> f64 {
+        self.in_recording(seconds(self.samples.len()))
+    }
 }
 
 pub struct Windows<R> {
     input: R,
+    shape: Shape,
     buffer: Vec<f32>,
-    /// Samples that came before the buffer.
+    /// Frames that came before the buffer.
     passed: usize,
 }
 
 impl<R: AsyncRead + Unpin> Windows<R> {
-    pub fn new(input: R) -> Self {
-        Self { input, buffer: Vec::new(), passed: 0 }
+    pub fn new(input: R, shape: Shape) -> Self {
+        Self { input, shape, buffer: Vec::new(), passed: 0 }
     }
 
-    /// The second at which the buffer, and so the last window, starts.
-    pub fn position(&self) -> f64 {
-        seconds(self.passed)
+    /// Passes over the sound before this second.
+    pub async fn skip_to(&mut self, second: f64) -> Result<()> {
+        self.passed = sound::samples(second) / FRAME;
+        let mut before = (&mut self.input).take((self.passed * FRAME * size_of::<f32>()) as u64);
+        tokio::io::copy(&mut before, &mut tokio::io::sink()).await?;
+        Ok(())
     }
 
-    /// Up to `length` samples from the next sound on. They stay until [`Self::advance`].
-    pub async fn next(&mut self, length: usize) -> Result<Option<Vec<f32>>> {
+    pub async fn next(&mut self) -> Result<Option<Window>> {
+        let room = self.shape.samples / FRAME;
         loop {
-            self.fill(length).await?;
-            if self.buffer.is_empty() {
-                return Ok(None);
+            let has_ended = self.fill().await?;
+            let levels = sound::loudness(&self.buffer);
+            let mut kept = self.worth_hearing(&levels);
+            let runs_on = kept.last().is_some_and(|last| last + 1 == levels.len()) && !has_ended;
+            let mut used = levels.len();
+            if runs_on && kept.len() < room / 2 && kept[0] > 0 {
+                // Too little to find a pause in, so more is read first.
+                used = kept[0];
+                kept.clear();
+            } else if runs_on || kept.len() > room {
+                kept.truncate(room);
+                let end = sound::last_pause(&Vec::from_iter(kept.iter().map(|at| levels[*at])));
+                kept.truncate(end);
+                used = kept[end - 1] + 1;
             }
-            let Some(first_sound) =
-                loudness(&self.buffer).iter().position(|level| *level > SILENCE)
-            else {
-                self.advance(self.buffer.len());
-                continue;
+            let window = Window {
+                samples: kept
+                    .iter()
+                    .flat_map(|at| &self.buffer[self.frame(*at)])
+                    .copied()
+                    .collect(),
+                frames: kept.iter().map(|at| self.passed + at).collect(),
             };
-            self.advance((first_sound * FRAME).saturating_sub(LEAD_IN));
-            self.fill(length).await?;
-            let end = if self.buffer.len() < length {
-                self.buffer.len()
-            } else {
-                last_pause(&self.buffer[..length])
-            };
-            return Ok(Some(self.buffer[..end].to_vec()));
+            self.buffer.drain(..(used * FRAME).min(self.buffer.len()));
+            self.passed += used;
+            if !kept.is_empty() || has_ended {
+                return Ok(Some(window).filter(|_| !kept.is_empty()));
+            }
         }
     }
 
-    pub fn advance(&mut self, samples: usize) {
-        self.buffer.drain(..samples);
-        self.passed += samples;
+    fn frame(&self, at: usize) -> Range<usize> {
+        at * FRAME..self.buffer.len().min((at + 1) * FRAME)
     }
 
-    async fn fill(&mut self, length: usize) -> Result<()> {
-        let mut bytes = Vec::new();
-        let wanted = length.saturating_sub(self.buffer.len()) * size_of::<f32>();
+    fn worth_hearing(&self, levels: &[f32]) -> Vec<usize> {
+        let quiet = sound::quiet_level(levels);
+        let is_near_sound = |at: &usize| {
+            let around = at.saturating_sub(LEAD_IN)..levels.len().min(at + LEAD_IN + 1);
+            levels[around].iter().any(|level| *level > quiet)
+        };
+        let near: Vec<usize> = (0..levels.len()).filter(is_near_sound).collect();
+        match near.first().zip(near.last()) {
+            Some((first, last)) if self.shape.keeps_pauses => (*first..=*last).collect(),
+            _ => near,
+        }
+    }
+
+    /// Returns whether the sound has ended.
+    async fn fill(&mut self) -> Result<bool> {
+        let ahead = self.shape.samples * if self.shape.keeps_pauses { 1 } else { 3 };
+        let wanted = (ahead - self.buffer.len()) * size_of::<f32>();
+        let mut bytes = Vec::with_capacity(wanted);
         (&mut self.input).take(wanted as u64).read_to_end(&mut bytes).await?;
         self.buffer.extend(bytes.as_chunks().0.iter().map(|sample| f32::from_le_bytes(*sample)));
-        Ok(())
+        Ok(bytes.len() < wanted)
     }
-}
-
-fn loudness(samples: &[f32]) -> Vec<f32> {
-    let level = |frame: &[f32]| {
-        (frame.iter().map(|sample| sample * sample).sum::<f32>() / frame.len() as f32).sqrt()
-    };
-    samples.chunks(FRAME).map(level).collect()
-}
-
-/// The middle of the quietest moment in the last quarter.
-fn last_pause(samples: &[f32]) -> usize {
-    let levels = loudness(samples);
-    let moments = levels.windows(PAUSE_FRAMES).map(|moment| moment.iter().sum::<f32>()).enumerate();
-    let quietest = moments.skip(levels.len() * 3 / 4).min_by(|(_, a), (_, b)| a.total_cmp(b));
-    quietest.map_or(samples.len(), |(frame, _)| (frame + PAUSE_FRAMES / 2) * FRAME)
-}
-
-/// The part of `span` that has sound, judged against the loudest moment of the window.
-pub fn sounding(window: &[f32], span: Range<usize>) -> Option<Range<usize>> {
-    let threshold = loudness(window).into_iter().fold(0.0, f32::max) * 0.03;
-    let span = span.start.min(window.len())..span.end.min(window.len());
-    let levels = loudness(window.get(span.clone())?);
-    let first = levels.iter().position(|level| *level > threshold)?;
-    let last = levels.iter().rposition(|level| *level > threshold)?;
-    Some(
-        span.start + (first * FRAME).saturating_sub(LEAD_IN)
-            ..(span.start + (last + 1) * FRAME).min(span.end),
-    )
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::{sound::samples, *};
+
+    async fn windows_of(sound: &[f32], shape: Shape) -> Vec<Window> {
+        let bytes: Vec<u8> = sound.iter().flat_map(|sample| sample.to_le_bytes()).collect();
+        let (mut windows, mut all) = (Windows::new(bytes.as_slice(), shape), Vec::new());
+        while let Some(window) = windows.next().await.unwrap() {
+            all.push(window);
+        }
+        all
+    }
 
     #[tokio::test]
-    async fn windows_skip_silence_end_in_a_pause_and_lose_no_sound() {
-        let mut sound = vec![0.0_f32; samples(5.0)];
-        for (level, length) in [(0.5, 3.3), (0.001, 0.4), (0.5, 2.0)] {
-            sound.extend(vec![level; samples(length)]);
+    async fn windows_skip_silence_and_end_in_a_pause() {
+        let parts = [(0.0, 5.0), (0.5, 1.0), (0.0, 3.0), (0.5, 1.9), (0.02, 0.3), (0.5, 2.0)];
+        let sound: Vec<f32> =
+            parts.into_iter().flat_map(|(level, length)| vec![level; samples(length)]).collect();
+        let windows =
+            windows_of(&sound, Shape { samples: samples(4.0), keeps_pauses: false }).await;
+        let spans = windows.iter().map(|window| {
+            [window.in_recording(0.0), window.end()].map(|at| (at * 10.0).round() / 10.0)
+        });
+        assert_eq!(Vec::from_iter(spans), [[4.8, 11.0], [11.0, 13.2]]);
+    }
+
+    #[tokio::test]
+    async fn every_sound_is_heard_once_and_keeps_its_time() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for round in 0..60 {
+            let mut sound = Vec::new();
+            for is_pause in [false, true].repeat(random.usize(..8)) {
+                let span = sound.len()..sound.len() + random.usize(..samples(4.0));
+                // Each sample of sound says where it is.
+                sound.extend(span.map(|at| if is_pause { 0.0 } else { 1e6 + at as f32 }));
+            }
+            let shape = Shape { samples: samples(2.0), keeps_pauses: round % 2 == 0 };
+            let mut heard = Vec::new();
+            for window in windows_of(&sound, shape).await {
+                assert!(window.samples.len() <= shape.samples);
+                for (at, sample) in window.samples.iter().enumerate().filter(|(_, s)| **s > 0.0) {
+                    let told = window.in_recording(seconds(at) + 1e-6);
+                    assert!((told - seconds((sample - 1e6) as usize)).abs() < 0.001);
+                    heard.push(*sample);
+                }
+            }
+            sound.retain(|sample| *sample > 0.0);
+            assert!(heard == sound, "round {round}");
         }
-        let bytes: Vec<u8> = sound.iter().flat_map(|sample| sample.to_le_bytes()).collect();
-        let mut windows = Windows::new(bytes.as_slice());
-        let mut spans = Vec::new();
-        while let Some(window) = windows.next(samples(4.0)).await.unwrap() {
-            spans.push(
-                [windows.position(), windows.position() + seconds(window.len())]
-                    .map(|at| (at * 10.0).round() / 10.0),
-            );
-            windows.advance(window.len());
-        }
-        assert_eq!(spans, [[4.8, 8.4], [8.4, 10.7]]);
     }
 }

@@ -101,7 +101,7 @@ impl Ingest {
     pub async fn delete(&self, view: &View, id: ItemId) -> Result<String> {
         view.may_change(&self.store.item(view, id).await?)?;
         let title = self.store.delete_item(view, id).await?;
-        self.search.update_keywords().await;
+        self.search.note_change();
         Ok(title)
     }
 

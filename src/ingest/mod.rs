@@ -3,6 +3,7 @@
 //! Each step can be run again, and the failure of one costs nothing that came before it. The
 //! item is stored with an extract for its summary, which the model's later replaces.
 
+mod drafts;
 mod edits;
 mod entries;
 mod extract_summary;

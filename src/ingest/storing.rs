@@ -2,13 +2,15 @@
 
 use anyhow::{Result, bail};
 use chrono::{TimeDelta, Utc};
+use futures::future::OptionFuture;
 use url::Url;
 
 use super::{Filing, Ingest, extract_summary, has_content};
 use crate::{
     domain::{Cause, Details, Document, Failure, Inbound, Item, ItemId, Origin, Progress, Source},
+    extract::Located,
     process,
-    store::{Known, NewItem, queue::Job},
+    store::{Known, NewItem, PublicCopy, queue::Job},
     text::{analysis, one_line, sites},
 };
 
@@ -32,13 +34,17 @@ impl Ingest {
             return Ok((known.id, turn.is_none() || known.turn_id != turn));
         }
         process::ensure_room(&self.config.data_dir, &self.config)?;
-        let located = self.extractor.locate(source, progress).await?;
+        // Two libraries that are sent a link at once take turns, so that the second finds a copy.
+        let _turn =
+            OptionFuture::from(own_key.first().map(|key| self.lock_for(key.clone()).lock_owned()))
+                .await;
+        let located = Box::pin(self.locate(source, filing, progress)).await?;
         let mut keys = located.keys.clone();
         if let Some(known) = self.whole_item(&keys, filing, &mut into).await? {
             return Ok((known.id, turn.is_none() || known.turn_id != turn));
         }
 
-        let read = self.extractor.read(located, view.library, progress).await;
+        let read = self.read_in_drafts(located, filing, &mut into, progress).await;
         let before = match into {
             Some(id) => Some(self.store.item(view, id).await?),
             None => None,
@@ -50,7 +56,15 @@ impl Ingest {
                 keys = own_key;
                 (placeholder(link), Some(Failure::from(error)))
             }
-            (Err(error), _) => return Err(error),
+            (Err(error), _) => {
+                if let Some(item) = before.filter(|item| item.is_unfinished() && link.is_some())
+                    && Cause::of(&error).is_retryable()
+                    && filing.round < RETRY_ROUNDS
+                {
+                    self.store.queue(self.retry_job(item.id, filing)).await?;
+                }
+                return Err(error);
+            }
         };
         keys.extend(document.aliases.clone());
         keys.sort();
@@ -60,6 +74,9 @@ impl Ingest {
         {
             return Ok((known.id, true));
         }
+        let public = (document.public_link.clone())
+            .filter(|_| has_content(&document) && document.details.partial.is_none())
+            .map(|link| PublicCopy { link, title: document.title.clone() });
         let document = match &before {
             Some(before) if failure.is_none() => completing(before, document, link.is_some())?,
             Some(before) => Document { title: before.title.clone(), ..document },
@@ -75,21 +92,7 @@ impl Ingest {
             (_, true) => Some(Job::Summarise { item, language: filing.summary_language }),
             _ => None,
         };
-        let in_chat = filing.sender.map(|sender| (sender.sender_name.clone(), Some(sender.sender)));
-        let (saved_by, saver) =
-            in_chat.or(filing.saver.map(|saver| (saver.name.clone(), saver.account))).unzip();
-        let saver = saver.flatten();
-        let describe = move || NewItem {
-            keys,
-            turn,
-            saved_by,
-            saver,
-            failure,
-            words: analysis::word_count(&document.text).try_into().unwrap_or(i32::MAX),
-            summary: extract_summary::summarise(&document),
-            document,
-        };
-        let item = tokio::task::spawn_blocking(describe).await?;
+        let item = NewItem { failure, public, ..new_item(keys, document, filing).await? };
         loop {
             if let Some(id) = self.store.write_item(view, into, &item, follow_up).await? {
                 return Ok((id, false));
@@ -98,6 +101,31 @@ impl Ingest {
                 return Ok((known.id, true));
             }
         }
+    }
+
+    /// A link that another library has fetched is not fetched again, unless that is asked for.
+    async fn locate(
+        &self,
+        source: &Source,
+        filing: Filing<'_>,
+        progress: &Progress,
+    ) -> Result<Located> {
+        let (Source::Link(link), None) = (source, filing.into) else {
+            return self.extractor.locate(source, progress).await;
+        };
+        let sent = sites::identify(link);
+        if let Some(copy) = self.store.public_copy(&sent.url).await? {
+            return Ok(Located::ready(vec![sent.key], copy));
+        }
+        let located = self.extractor.locate(source, progress).await?;
+        let copy = match located.link().filter(|link| **link != sent.url) {
+            Some(redirected) => self.store.public_copy(redirected).await?,
+            None => None,
+        };
+        Ok(match copy {
+            Some(copy) => Located::ready(located.keys, copy),
+            None => located,
+        })
     }
 
     /// The item that has these keys and its text. One that failed is noted in `into` instead.
@@ -111,7 +139,7 @@ impl Ingest {
             return Ok(None);
         }
         match self.store.recognise(filing.view, keys).await? {
-            Some(known) if known.has_failed => {
+            Some(known) if known.lacks_text => {
                 into.get_or_insert(known.id);
                 Ok(None)
             }
@@ -136,6 +164,29 @@ impl Ingest {
         let (round, sender) = (filing.round + 1, filing.sender.map(later));
         Job::Retry { item, round, at: Utc::now() + wait, sender }
     }
+}
+
+pub(super) async fn new_item(
+    keys: Vec<String>,
+    document: Document,
+    filing: Filing<'_>,
+) -> Result<NewItem> {
+    let in_chat = filing.sender.map(|sender| (sender.sender_name.clone(), Some(sender.sender)));
+    let (saved_by, saver) =
+        in_chat.or(filing.saver.map(|saver| (saver.name.clone(), saver.account))).unzip();
+    let turn = filing.turn;
+    let describe = move || NewItem {
+        keys,
+        turn,
+        saved_by,
+        saver: saver.flatten(),
+        failure: None,
+        public: None,
+        words: analysis::word_count(&document.text).try_into().unwrap_or(i32::MAX),
+        summary: extract_summary::summarise(&document),
+        document,
+    };
+    Ok(tokio::task::spawn_blocking(describe).await?)
 }
 
 /// Whether a link that failed like this gets an item, or passes the news to the one that it has.
@@ -163,11 +214,13 @@ fn placeholder(link: &Url) -> Document {
 }
 
 /// The new text, under the link that the item has, and the title if a site or a person gave one.
-fn completing(before: &Item, document: Document, is_its_link: bool) -> Result<Document> {
+pub(super) fn completing(before: &Item, document: Document, is_its_link: bool) -> Result<Document> {
     // A voice note in reply to a card must not replace the article.
     let has_less = analysis::word_count(&document.text) < before.words as usize
         && before.origin != Origin::Description;
-    if before.failure.is_none() && (has_less || !has_content(&document)) {
+    let carries_on =
+        before.is_unfinished() && (is_its_link || document.duration == before.duration);
+    if before.failure.is_none() && !carries_on && (has_less || !has_content(&document)) {
         bail!(Cause::InvalidInput.with("it has less text than the item, which is unchanged"));
     }
     let link = before.url.as_ref().and_then(|url| url.parse().ok());

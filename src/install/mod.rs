@@ -30,6 +30,8 @@ pub enum Program {
     YtDlp,
     #[strum(serialize = "onnxruntime")]
     OnnxRuntime,
+    #[strum(serialize = "onnxruntime-cuda")]
+    OnnxRuntimeCuda,
     #[strum(serialize = "pdfium")]
     Pdfium,
     /// For skills' scripts.
@@ -49,6 +51,14 @@ impl Program {
             // A year behind the newest, which many packages are not yet built for.
             Self::Python => &["python 3.13.*", "pip"],
             Self::OnnxRuntime => &["onnxruntime-cpp >=1.24 *cpu*"],
+            Self::OnnxRuntimeCuda => &[
+                "onnxruntime-cpp >=1.24 *cuda*",
+                "cuda-cudart",
+                "cudnn 9.*",
+                "libcublas",
+                "libcufft",
+                "libcurand",
+            ],
         }
     }
 

@@ -1,6 +1,7 @@
 //! Child programs, and the files through which processes take turns.
 
 mod census;
+mod footprint;
 mod sandbox;
 
 use std::{
@@ -12,6 +13,7 @@ use std::{
 
 use anyhow::{Context, Result};
 pub use census::Census;
+pub use footprint::{give_way, return_memory};
 use nix::{
     sys::{
         resource::{Resource, setrlimit},

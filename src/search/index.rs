@@ -98,9 +98,9 @@ impl Index {
         self.catch_up().await
     }
 
-    async fn is_set_up(&self) -> Result<bool, Failure> {
+    pub async fn is_set_up(&self) -> Result<bool, Failure> {
         let asked =
-            tokio::time::timeout(Duration::from_secs(5), self.index.get_filterable_attributes());
+            tokio::time::timeout(Duration::from_secs(2), self.index.get_filterable_attributes());
         match asked.await.map_err(|_| Cause::SearchDown.with("it does not answer"))? {
             Ok(attributes) => Ok(!attributes.is_empty()),
             Err(Error::Meilisearch(error)) if error.error_code == ErrorCode::IndexNotFound => {

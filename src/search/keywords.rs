@@ -44,11 +44,13 @@ impl Keywords {
         }
         let size = self.store.library_size(scope).await?;
         if let Some(index) = &self.index {
-            // Spawned, so that a rebuild which takes longer carries on behind this search.
-            let behind = Arc::clone(index);
-            let catch_up = tokio::spawn(async move { behind.catch_up().await });
             let indexed = async {
-                timeout(CATCH_UP_PATIENCE, catch_up).await???;
+                if self.store.is_ahead_of_index(scope).await? || !index.is_set_up().await? {
+                    // Spawned, so that a rebuild which takes longer carries on behind this search.
+                    let behind = Arc::clone(index);
+                    let catch_up = tokio::spawn(async move { behind.catch_up().await });
+                    timeout(CATCH_UP_PATIENCE, catch_up).await???;
+                }
                 timeout(SEARCH_PATIENCE, from_index(index, scope, size, &terms)).await?
             };
             match indexed.await {

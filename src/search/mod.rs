@@ -10,7 +10,7 @@ mod upkeep;
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::Arc,
+    sync::{Arc, atomic::AtomicBool},
 };
 
 use anyhow::Result;
@@ -18,7 +18,7 @@ pub use index::Index;
 use keywords::Keywords;
 use meaning::{Meaning, closeness};
 use ranking::{Aim, Ranked};
-use tokio::sync::RwLock;
+use tokio::sync::{Notify, RwLock};
 
 use crate::{
     domain::{Citation, Filter, Hit, Item, ItemId, View},
@@ -41,6 +41,9 @@ pub struct Search {
     meaning: Meaning,
     /// Shared by the saves that are being indexed.
     updating: RwLock<()>,
+    /// Told when passages have come or gone.
+    changed: Notify,
+    has_changed: AtomicBool,
 }
 
 impl Search {
@@ -50,6 +53,8 @@ impl Search {
             meaning: Meaning::new(store.clone(), embedder),
             store,
             updating: RwLock::default(),
+            changed: Notify::new(),
+            has_changed: false.into(),
         }
     }
 

@@ -1,5 +1,10 @@
 //! Keeps passages, the keyword index and the vectors in step with the items.
 
+use std::{
+    sync::atomic::Ordering::Relaxed,
+    time::{Duration, Instant},
+};
+
 use anyhow::Result;
 use futures::{StreamExt, TryStreamExt, stream};
 
@@ -8,13 +13,44 @@ use crate::domain::{ItemId, Progress, Stage};
 
 /// Enough short items to keep every core busy.
 const ITEMS_AT_ONCE: usize = 2;
+/// A write costs Meilisearch much the same for one passage as for a thousand, so changes are let
+/// gather, for this many times what the last write took.
+const GATHERING: u32 = 10;
+const LONGEST_GATHERING: Duration = Duration::from_secs(20);
 
 impl Search {
     /// Returns when the item can be found as it now is, or cannot be if it was deleted.
     pub async fn update(&self, item: ItemId, progress: &Progress) -> Result<()> {
         let _busy = self.updating.read().await;
         self.store.cut(item).await?;
-        tokio::join!(self.meaning.embed(item, progress), self.update_keywords()).0
+        self.note_change();
+        self.meaning.embed(item, progress).await
+    }
+
+    /// The keyword index follows soon, or as soon as the changed shelf is searched.
+    pub fn note_change(&self) {
+        self.has_changed.store(true, Relaxed);
+        self.changed.notify_one();
+    }
+
+    pub async fn follow_changes(&self) {
+        loop {
+            self.changed.notified().await;
+            let began = Instant::now();
+            self.update_keywords().await;
+            tokio::time::sleep((began.elapsed() * GATHERING).min(LONGEST_GATHERING)).await;
+        }
+    }
+
+    /// Leaves none of this process's changes for the next one to index.
+    pub async fn settle(&self) {
+        if self.has_changed.load(Relaxed) {
+            self.update_keywords().await;
+        }
+    }
+
+    pub fn unload_if_idle(&self, idle: Duration) {
+        self.meaning.embedder.unload_if_idle(idle);
     }
 
     /// No failure matters here: the changes stay queued, and search reads Postgres meanwhile.
@@ -49,7 +85,7 @@ impl Search {
         let total = Some(backlog.len() as f64);
         let embed = |(item, done): (ItemId, u32)| async move {
             while self.updating.try_write().is_err() {
-                tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+                tokio::time::sleep(Duration::from_millis(200)).await;
             }
             self.meaning.embed(item, progress).await?;
             progress.advance(Stage::Indexing, "", done.into(), total);

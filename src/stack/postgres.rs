@@ -17,7 +17,10 @@ const SETTINGS: &[&str] = &[
     "listen_addresses=127.0.0.1",
     // A socket's path has a length limit that a data folder can exceed.
     "unix_socket_directories=",
-    "shared_buffers=64MB",
+    "shared_buffers=32MB",
+    // Each of these would have processes of its own.
+    "io_method=sync",
+    "max_logical_replication_workers=0",
     "jit=off",
     // Failed statements and their details hold what people saved.
     "log_min_error_statement=panic",

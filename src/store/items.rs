@@ -190,6 +190,7 @@ pub(super) async fn stored_document(
         markdown: row.try_get("markdown")?,
         details: row.try_get::<Json<_>, _>("details")?.0,
         aliases: Vec::new(),
+        public_link: None,
     };
     Ok((row.try_get("shelf_id")?, document))
 }

@@ -7,6 +7,7 @@ mod calls;
 mod codes;
 mod collections;
 mod conversations;
+mod copies;
 mod digests;
 mod glossary;
 mod items;
@@ -21,6 +22,7 @@ mod terms;
 mod turns;
 mod usage;
 mod vectors;
+mod workers;
 
 use std::{str::FromStr, time::Duration};
 
@@ -32,6 +34,7 @@ pub use passes::{Pass, PassKind};
 pub use calls::{SkillCall, SkillFigures};
 pub use codes::Code;
 pub use conversations::{Exchange, Mention};
+pub use copies::PublicCopy;
 use futures::{FutureExt, TryFutureExt};
 pub use passages::{Candidate, LibrarySize, Scope};
 pub use saving::{Known, NewItem};
@@ -66,6 +69,8 @@ impl Store {
             sqlx::migrate!().run(&mut first).await?;
             let pool = PgPoolOptions::new()
                 .max_connections(16)
+                // Each is a process. They are used in turn, so only an age limit sheds those of a rush.
+                .max_lifetime(Duration::from_secs(60))
                 .acquire_timeout(Duration::from_secs(10))
                 .after_connect(|connection, _| connection.execute(SESSION).map_ok(drop).boxed());
             let store = Self { pool: pool.connect_lazy_with(options) };

@@ -1,4 +1,4 @@
-//! The job queue, and the only module that knows it is graphile_worker.
+//! The job queue. Only this module and `workers` know that it is graphile_worker.
 //!
 //! A job is enqueued in the transaction that makes it necessary. It may run more than once.
 
@@ -7,23 +7,20 @@ use std::{fmt, sync::Arc, time::Duration};
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use futures::future::BoxFuture;
-use graphile_worker::{
-    FailureReason, IntoTaskHandlerResult, JobComplete, JobRecovery, JobRecoveryResult, JobSpec,
-    TaskHandler, WorkerContext, WorkerOptions, WorkerUtils,
-};
+use graphile_worker::{IntoTaskHandlerResult, JobSpec, TaskHandler, WorkerContext, WorkerUtils};
 use serde::{Deserialize, Serialize};
 use sqlx::PgConnection;
-use tokio_util::sync::CancellationToken;
 
 use super::Store;
 use crate::domain::{BatchId, Chat, Inbound, ItemId, Language, Reply, TurnId};
 
-const SCHEMA: &str = "graphile_worker";
-/// Each lane's name and number of workers.
-const LANES: [(&str, usize); 3] = [("quick", 4), ("slow", 4), ("bulk", 3)];
-const QUICK: usize = 0;
-const SLOW: usize = 1;
-const BULK: usize = 2;
+pub(super) const SCHEMA: &str = "graphile_worker";
+/// Each lane's name, and the most of its jobs that a process runs at once. Most of the time a job
+/// waits: for a site, a model, or its turn to be transcribed.
+pub(super) const LANES: [(&str, usize); 3] = [("quick", 32), ("slow", 64), ("bulk", 3)];
+pub(super) const QUICK: usize = 0;
+pub(super) const SLOW: usize = 1;
+pub(super) const BULK: usize = 2;
 /// The wait after attempt n is eⁿ seconds, so these span about a day.
 const MAX_ATTEMPTS: i16 = 14;
 /// Longer than a summary takes, so the job finds one made and does nothing.
@@ -60,7 +57,7 @@ impl fmt::Debug for Handler {
 
 /// Each lane has workers of its own, so a question never waits behind a transcription.
 #[derive(Serialize, Deserialize)]
-struct Lane<const N: usize> {
+pub(super) struct Lane<const N: usize> {
     job: Job,
 }
 
@@ -125,65 +122,11 @@ impl Store {
         Ok(())
     }
 
+    pub async fn queue(&self, job: Job) -> Result<()> {
+        self.enqueue(&mut *self.pool.acquire().await?, job).await
+    }
+
     pub async fn tell(&self, chat: Chat, reply: Reply) -> Result<()> {
-        self.enqueue(&mut *self.pool.acquire().await?, Job::Tell { chat, reply }).await
-    }
-
-    /// Runs jobs until `shutdown`. Those still running then are handed back to the queue.
-    pub async fn work(&self, handler: Handler, shutdown: &CancellationToken) {
-        tokio::join!(
-            self.run_lane::<QUICK>(&handler, shutdown),
-            self.run_lane::<SLOW>(&handler, shutdown),
-            self.run_lane::<BULK>(&handler, shutdown)
-        );
-    }
-
-    /// A worker ends when it loses the database, so another is started until one lasts.
-    async fn run_lane<const N: usize>(&self, handler: &Handler, shutdown: &CancellationToken) {
-        while !shutdown.is_cancelled() {
-            let stop = shutdown.child_token();
-            let run = async {
-                let worker = self
-                    .worker(handler, &stop)
-                    .concurrency(LANES[N].1)
-                    .define_job::<Lane<N>>()
-                    .init()
-                    .await?;
-                anyhow::Ok(worker.run().await?)
-            };
-            if let Err(error) = run.await {
-                tracing::debug!(%error, "a worker stopped");
-                stop.cancel();
-                shutdown.run_until_cancelled(tokio::time::sleep(Duration::from_secs(1))).await;
-            }
-        }
-    }
-
-    fn worker(&self, handler: &Handler, shutdown: &CancellationToken) -> WorkerOptions {
-        let pool = self.pool.clone();
-        WorkerOptions::default()
-            .pg_pool(self.pool.clone())
-            .schema(SCHEMA)
-            .add_extension(handler.clone())
-            .listen_os_shutdown_signals(false)
-            .shutdown_signal(shutdown.clone().cancelled_owned())
-            .shutdown_grace_period(Duration::from_secs(2))
-            .shutdown_interrupted_job_retry_delay(Duration::ZERO)
-            .heartbeat_interval(Duration::from_secs(3))
-            .sweep_interval(Duration::from_secs(3))
-            .sweep_threshold(Duration::from_secs(15))
-            .recovery_delay(Duration::ZERO)
-            // Workers are woken for a new job only, so one that had to wait would wait for the next poll too.
-            .on(JobComplete, move |_| {
-                let pool = pool.clone();
-                async move { drop(sqlx::query(r#"NOTIFY "jobs:insert""#).execute(&pool).await) }
-            })
-            // Recovery would refund the attempt, and a job that kills its process would never end.
-            .on(JobRecovery, |context| async move {
-                match context.reason {
-                    FailureReason::WorkerCrashed => JobRecoveryResult::FailWithBackoff,
-                    _ => JobRecoveryResult::Default,
-                }
-            })
+        self.queue(Job::Tell { chat, reply }).await
     }
 }

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use sqlx::{PgConnection, types::Json};
 
-use super::{Store, items, queue::Job};
-use crate::domain::{Account, Document, Failure, ItemId, Summary, TurnId, View};
+use super::{PublicCopy, Store, copies, items, queue::Job};
+use crate::domain::{Account, Document, Failure, Gap, ItemId, Summary, TurnId, View};
 
 pub struct NewItem {
     pub keys: Vec<String>,
@@ -13,6 +13,7 @@ pub struct NewItem {
     pub saver: Option<Account>,
     pub document: Document,
     pub failure: Option<Failure>,
+    pub public: Option<PublicCopy>,
     pub words: i32,
     pub summary: Summary,
 }
@@ -22,7 +23,8 @@ pub struct Known {
     pub id: ItemId,
     /// The turn that saved it.
     pub turn_id: Option<TurnId>,
-    pub has_failed: bool,
+    /// Whether it failed, or its transcription is unfinished.
+    pub lacks_text: bool,
 }
 
 impl Store {
@@ -51,8 +53,11 @@ impl Store {
             Some(id) => {
                 items::lock(&mut transaction, id).await?;
                 let stored = items::stored_item(&mut transaction, &view.writable, id).await?;
-                // A try that failed must not undo one that worked.
-                if item.failure.is_some() && stored.failure.is_none() {
+                // A try that failed, or is not finished, must not undo one that worked.
+                let is_draft = document.details.partial == Some(Gap::Unfinished);
+                if stored.failure.is_none()
+                    && (item.failure.is_some() || (is_draft && !stored.is_unfinished()))
+                {
                     return Ok(Some(id));
                 }
                 id
@@ -100,6 +105,7 @@ impl Store {
         if add_keys(&mut transaction, id, &item.keys).await? < item.keys.len() && into.is_none() {
             return Ok(None);
         }
+        copies::mark(&mut transaction, id, item.public.as_ref()).await?;
         if let Some(job) = follow_up(id) {
             self.enqueue(&mut transaction, job).await?;
         }
@@ -113,16 +119,17 @@ impl Store {
     pub async fn recognise(&self, view: &View, keys: &[String]) -> Result<Option<Known>> {
         let mut connection = self.pool.acquire().await?;
         let found: Option<Known> = sqlx::query_as(
-            "SELECT id, turn_id, failure IS NOT NULL AS has_failed FROM item_keys JOIN items ON id = item_id
+            "SELECT id, turn_id, failure IS NOT NULL OR details @> '{\"partial\": \"unfinished\"}' AS lacks_text
+             FROM item_keys JOIN items ON id = item_id
              WHERE item_keys.shelf_id = ANY($1) AND deleted_at IS NULL
                AND key_hash IN (SELECT sha256(convert_to(key, 'UTF8')) FROM unnest($2::text[]) AS key)
-             ORDER BY has_failed, id LIMIT 1",
+             ORDER BY lacks_text, id LIMIT 1",
         )
         .bind(&view.writable)
         .bind(keys)
         .fetch_optional(&mut *connection)
         .await?;
-        if let Some(known) = found.filter(|known| !known.has_failed) {
+        if let Some(known) = found.filter(|known| !known.lacks_text) {
             add_keys(&mut connection, known.id, keys).await?;
         }
         Ok(found)

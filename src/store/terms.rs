@@ -35,6 +35,16 @@ impl Store {
         Ok(query.bind(count).fetch_all(&self.pool).await?)
     }
 
+    /// Whether these shelves have passages that the index lacks.
+    pub async fn is_ahead_of_index(&self, scope: &Scope) -> Result<bool> {
+        let query = sqlx::query_scalar(
+            "SELECT EXISTS (SELECT FROM index_changes WHERE (
+                 SELECT shelf_id FROM passages JOIN items ON items.id = item_id WHERE passages.id = passage_id
+             ) = ANY($1))",
+        );
+        Ok(query.bind(&scope.shelves).fetch_one(&self.pool).await?)
+    }
+
     pub async fn mark_indexed(&self, changes: &[i64]) -> Result<()> {
         let query = sqlx::query("DELETE FROM index_changes WHERE id = ANY($1)");
         query.bind(changes).execute(&self.pool).await?;

@@ -3,7 +3,7 @@
 //! `"The softboxes 佈光"` becomes `softbox`, `布光`. Stored passages keep their terms, so a
 //! change here needs a migration that sets `items.is_cut` to false.
 
-use std::{collections::HashSet, sync::LazyLock};
+use std::{collections::HashSet, sync::LazyLock, time::Duration};
 
 use jieba_rs::Jieba;
 use pinyin::ToPinyin;
@@ -12,12 +12,12 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::chinese::{self, is_han};
-use crate::config::Script;
+use crate::{config::Script, domain::OnNeed};
 
 /// Longer runs of letters are hashes and encoded data.
 const MAX_WORD_BYTES: usize = 60;
 
-static SEGMENTER: LazyLock<Jieba> = LazyLock::new(Jieba::new);
+static SEGMENTER: OnNeed<Jieba> = OnNeed::new();
 static STOP_WORDS: LazyLock<HashSet<&str>> =
     LazyLock::new(|| include_str!("stop_words.txt").split_whitespace().collect());
 
@@ -48,12 +48,22 @@ impl Writing {
     }
 }
 
+/// Frees the Chinese dictionary.
+pub fn unload_if_idle(idle: Duration) {
+    SEGMENTER.unload_if_idle(idle);
+}
+
 pub fn words(text: &str) -> Vec<Word> {
     let stemmer = Stemmer::create(Algorithm::English);
     let mut found = Vec::new();
     for (writing, run) in runs(text) {
         let written: Vec<&str> = match writing {
-            Writing::Han => SEGMENTER.cut(&run, true).iter().map(|token| token.word).collect(),
+            Writing::Han => SEGMENTER
+                .get_or_load(Jieba::new)
+                .cut(&run, true)
+                .iter()
+                .map(|token| token.word)
+                .collect(),
             // One on its own is a particle.
             Writing::Hiragana if run.chars().count() == 1 => Vec::new(),
             Writing::Hiragana | Writing::Katakana | Writing::Hangul => vec![&run],

@@ -60,7 +60,10 @@ impl Failure {
 impl Step {
     pub fn describe(&self, language: Language) -> String {
         let subject = super::one_line(&self.subject, 60);
-        language.say_with(&format!("stage-{}", self.stage), [("subject", subject.into())])
+        let stage =
+            language.say_with(&format!("stage-{}", self.stage), [("subject", subject.into())]);
+        let left = |minutes: u32| language.say_with("time-left", [("minutes", minutes.into())]);
+        [stage].into_iter().chain(self.minutes_left.map(left)).collect::<Vec<_>>().join(" ")
     }
 }
 

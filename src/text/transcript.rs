@@ -80,7 +80,7 @@ fn paragraphs(segments: &[Segment]) -> String {
     text
 }
 
-fn ends_sentence(text: &str) -> bool {
+pub fn ends_sentence(text: &str) -> bool {
     text.trim_end_matches(['"', '”', '’', '」', ')', '）'])
         .ends_with(['.', '?', '!', '…', '。', '？', '！'])
 }

@@ -1,6 +1,7 @@
 //! Telegram: long polling in, teloxide out.
 
 mod files;
+mod gathering;
 mod markup;
 mod members;
 mod message;

@@ -2,21 +2,20 @@
 //!
 //! teloxide's dispatcher confirms a batch once it is queued in memory, where a crash loses it.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Refusal, Telegram, update};
+use super::{Refusal, Telegram, gathering::Gathering, update};
 use crate::{
     bot::Reception,
     domain::{Cause, Failure},
 };
 
 const POLL_SECONDS: u64 = 30;
-/// A comment on a forward, and each part of an album, arrives as a message of its own.
-const WAIT_FOR_REST: Duration = Duration::from_millis(300);
-const WAITS_FOR_REST: usize = 4;
+/// While an update is held back, every poll returns at once.
+const BETWEEN_LOOKS: Duration = Duration::from_millis(30);
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
@@ -48,25 +47,28 @@ impl Telegram {
     }
 
     async fn take_batch(&self, reception: &Reception, offset: &mut Option<i64>) -> Result<()> {
-        let mut updates = self.updates(*offset, POLL_SECONDS).await?;
-        for _ in 0..WAITS_FOR_REST {
-            if !updates.last().is_some_and(|last| update::may_continue(&self.me, last)) {
+        let (mut updates, mut gathering) =
+            (self.updates(*offset, POLL_SECONDS).await?, Gathering::default());
+        loop {
+            self.take(&gathering.release(&self.me, &updates, Instant::now()), reception).await?;
+            if gathering.is_empty() {
                 break;
             }
-            tokio::time::sleep(WAIT_FOR_REST).await;
-            let before = std::mem::replace(&mut updates, self.updates(*offset, 0).await?);
-            if before.len() == updates.len() {
-                break;
-            }
-        }
-        for (old, new) in updates.iter().filter_map(update::migration) {
-            reception.access.store.migrate_group(old, new).await?;
-        }
-        for inbound in update::normalise(&self.me, &updates) {
-            reception.receive(inbound).await?;
+            tokio::time::sleep(BETWEEN_LOOKS).await;
+            updates = self.updates(*offset, 0).await?;
         }
         // After a quiet week ids restart at random, and an old offset would skip them.
         *offset = updates.last().and_then(|update| update["update_id"].as_i64()).map(|id| id + 1);
+        Ok(())
+    }
+
+    pub(super) async fn take(&self, updates: &[Value], reception: &Reception) -> Result<()> {
+        for (old, new) in updates.iter().filter_map(update::migration) {
+            reception.access.store.migrate_group(old, new).await?;
+        }
+        for inbound in update::normalise(&self.me, updates) {
+            reception.receive(inbound).await?;
+        }
         Ok(())
     }
 

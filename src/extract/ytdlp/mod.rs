@@ -29,6 +29,7 @@ impl Extractor {
         if sites::is_live_page(url) {
             bail!(Cause::Live.with(host));
         }
+        let turn = self.programs.acquire().await?;
         let ytdlp = YtDlp::new(visit).await?;
         progress.begin(Stage::Fetching, host);
         let info = ytdlp.describe(url).await?;
@@ -63,7 +64,9 @@ impl Extractor {
         let transcribe = async {
             let report =
                 |done, total| progress.advance(Stage::Downloading, &about.title, done, total);
-            self.read_recording(&ytdlp.sound(report).await?, about.clone(), progress).await
+            let sound = ytdlp.sound(report).await?;
+            drop(turn);
+            self.read_recording(&sound, about.clone(), progress).await
         };
         match (transcribe.await, track) {
             (Err(error), Some(track)) if !segments.is_empty() => {

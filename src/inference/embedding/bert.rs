@@ -23,7 +23,7 @@ use crate::{
     config::Config,
     domain::Progress,
     inference::{
-        onnx::{Attribute, Checkpoint, Element, Graph, Runtime, cores},
+        onnx::{Attribute, Checkpoint, Element, Graph, Precision, Runtime, cores},
         published::Published,
     },
 };
@@ -56,12 +56,12 @@ fn read<T: DeserializeOwned>(folder: &Path, file: &str) -> Result<T> {
         .with_context(|| format!("{file} is not a sentence encoder's"))
 }
 
-fn convert(weights: &Path, folder: &Path) -> Result<()> {
+fn convert(weights: &Path, folder: &Path, precision: Precision) -> Result<()> {
     let (shape, pooling): (Shape, Pooling) = (read(folder, SHAPE)?, read(folder, POOLING)?);
     let kind = shape.model_type.as_str();
     ensure!(["bert", "xlm-roberta"].contains(&kind), "a {kind} model cannot be run here");
     let checkpoint = Checkpoint::open(weights)?;
-    let mut graph = Graph::new(&checkpoint)?;
+    let mut graph = Graph::new(&checkpoint, precision)?;
 
     Definition::from_tokenizers_file(folder.join(TOKENIZER))?
         .to_file(folder.join(COMPACT_TOKENIZER))?;
@@ -79,7 +79,7 @@ fn convert(weights: &Path, folder: &Path) -> Result<()> {
     }
     x = graph.layer_norm(&x, "embeddings.LayerNorm", shape.layer_norm_eps)?;
     let add_back = |graph: &mut Graph, x: &str, result: &str, layer: &str| {
-        let projected = graph.coarse_linear(result, &format!("{layer}.output.dense"))?;
+        let projected = graph.linear(result, &format!("{layer}.output.dense"))?;
         let sum = graph.add(x, &projected);
         graph.layer_norm(&sum, &format!("{layer}.output.LayerNorm"), shape.layer_norm_eps)
     };
@@ -92,12 +92,12 @@ fn convert(weights: &Path, folder: &Path) -> Result<()> {
             x.clone()
         };
         let mut project =
-            |x: &str, part: &str| graph.coarse_linear(x, &format!("{layer}.attention.self.{part}"));
+            |x: &str, part: &str| graph.linear(x, &format!("{layer}.attention.self.{part}"));
         let [q, k, v] = [project(&wanted, "query")?, project(&x, "key")?, project(&x, "value")?];
         let heads = Attribute::int("num_heads", shape.num_attention_heads);
         let attended = graph.op("ms.MultiHeadAttention", &[&q, &k, &v], vec![heads]);
         x = add_back(&mut graph, &wanted, &attended, &format!("{layer}.attention"))?;
-        let wide = graph.coarse_linear(&x, &format!("{layer}.intermediate.dense"))?;
+        let wide = graph.linear(&x, &format!("{layer}.intermediate.dense"))?;
         let active = graph.op("ms.Gelu", &[&wide], vec![]);
         x = add_back(&mut graph, &x, &active, &layer)?;
     }
@@ -120,13 +120,19 @@ pub struct Bert {
 }
 
 impl Bert {
-    pub async fn load(name: &str, config: &Config, progress: &Progress) -> Result<Arc<Self>> {
+    pub async fn load(name: &str, config: &Config, progress: &Progress) -> Result<Self> {
         let descriptions = &[SHAPE, POOLING, TOKENIZER];
-        let model =
-            Published { name, setting: "KRAWL_EMBEDDING_MODEL", descriptions, convert, version: 1 };
+        let model = Published {
+            name,
+            setting: "KRAWL_EMBEDDING_MODEL",
+            descriptions,
+            convert,
+            precision: Precision::Coarse,
+            version: 2,
+        };
         let folder = model.prepare(config, progress).await?;
         let runtime = Runtime::get(config, progress).await?;
-        tokio::task::spawn_blocking(move || Self::open(&runtime, &folder).map(Arc::new)).await?
+        tokio::task::spawn_blocking(move || Self::open(&runtime, &folder)).await?
     }
 
     fn open(runtime: &Runtime, folder: &Path) -> Result<Self> {
@@ -140,7 +146,7 @@ impl Bert {
                 .map(|token| token.id)
                 .with_context(|| format!("the tokenizer has no {}", spellings[0]))
         };
-        let sessions = (0..cores()).map(|_| runtime.open(&folder.join(GRAPH), 1));
+        let sessions = (0..cores()).map(|_| runtime.open_on_one_core(&folder.join(GRAPH)));
         Ok(Self {
             shape: read(folder, SHAPE)?,
             ends: [special(["<s>", "[CLS]"])?, special(["</s>", "[SEP]"])?],

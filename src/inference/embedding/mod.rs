@@ -3,18 +3,18 @@
 mod bert;
 mod remote;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
 use bert::Bert;
 use futures::{StreamExt, TryStreamExt, stream};
 use remote::Remote;
-use tokio::sync::OnceCell;
+use tokio::sync::Mutex;
 
 use super::onnx::cores;
 use crate::{
     config::Config,
-    domain::{Cause, Progress},
+    domain::{Cause, OnNeed, Progress},
 };
 
 const DEFAULT_MODEL: &str = "ibm-granite/granite-embedding-107m-multilingual";
@@ -39,7 +39,8 @@ pub struct Embedder {
     /// Vectors can be compared only if they were made under the same name.
     pub name: String,
     remote: Option<Remote>,
-    local: OnceCell<Arc<Bert>>,
+    local: OnNeed<Bert>,
+    loading: Mutex<()>,
 }
 
 impl Embedder {
@@ -56,16 +57,27 @@ impl Embedder {
                 return Err(Cause::Settings.with(detail).into());
             }
         };
-        Ok(Self { config, name, remote, local: OnceCell::new() })
+        Ok(Self { config, name, remote, local: OnNeed::new(), loading: Mutex::default() })
     }
 
-    /// One vector for each text. Installs and loads the model, the first time.
+    pub fn unload_if_idle(&self, idle: Duration) {
+        self.local.unload_if_idle(idle);
+    }
+
+    async fn local(&self, progress: &Progress) -> Result<Arc<Bert>> {
+        let _turn = self.loading.lock().await;
+        Ok(match self.local.get() {
+            Some(bert) => bert,
+            None => self.local.set(Bert::load(&self.name, &self.config, progress).await?),
+        })
+    }
+
+    /// One vector for each text. Installs and loads the model, if need be.
     pub async fn embed(&self, texts: &[String], progress: &Progress) -> Result<Vec<Vector>> {
         if let Some(remote) = &self.remote {
             return Ok(remote.embed(texts).await?);
         }
-        let load = || Bert::load(&self.name, &self.config, progress);
-        let bert = self.local.get_or_try_init(load).await?;
+        let bert = &self.local(progress).await?;
         let each: Vec<_> = texts.iter().map(|text| Arc::clone(bert).embed(text.clone())).collect();
         stream::iter(each).buffered(cores() + 1).try_collect().await
     }

@@ -1,6 +1,6 @@
 //! Builds an ONNX graph layer by layer from a checkpoint's weights.
 
-use std::{fs::File, path::Path};
+use std::{fs::File, os::unix::fs::FileExt, path::Path};
 
 use anyhow::{Context, Result, bail, ensure};
 use half::{bf16, f16};
@@ -8,9 +8,11 @@ use memmap2::Mmap;
 use prost::Message;
 use safetensors::{Dtype, SafeTensors};
 
-use super::proto::{self, Attribute, Element, Node, OperatorSet, Port, Tensor};
+use super::proto::{self, Attribute, Element, Entry, Node, OperatorSet, Port, Tensor};
 
 const MICROSOFT: &str = "com.microsoft";
+pub const OWN_DOMAIN: &str = "krawl";
+const PAGE: usize = 4096;
 /// Weights in a row share one scale. A block keeps an outlier from coarsening the whole row.
 const BLOCK: usize = 128;
 
@@ -28,15 +30,28 @@ impl Checkpoint {
 /// The name of a value that flows between nodes.
 pub type Wire = String;
 
+/// How a graph multiplies by its weights.
+#[derive(Clone, Copy, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Precision {
+    /// In floats, for a GPU.
+    Full,
+    /// In 8 bits, with a scale for each block of each input.
+    Fine,
+    /// In 8 bits, with one scale for all inputs: twice as fast where they are many.
+    Coarse,
+}
+
 pub struct Graph<'a> {
     weights: SafeTensors<'a>,
+    precision: Precision,
     proto: proto::Graph,
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(checkpoint: &'a Checkpoint) -> Result<Self> {
+    pub fn new(checkpoint: &'a Checkpoint, precision: Precision) -> Result<Self> {
         let proto = proto::Graph { name: "krawl".into(), ..Default::default() };
-        Ok(Self { weights: SafeTensors::deserialize(&checkpoint.0)?, proto })
+        Ok(Self { weights: SafeTensors::deserialize(&checkpoint.0)?, precision, proto })
     }
 
     pub fn input(&mut self, name: &str, element: Element) -> Wire {
@@ -55,29 +70,21 @@ impl<'a> Graph<'a> {
         self.proto.outputs.push(Port::new(name, Element::Float));
     }
 
-    /// A node with one output. `ms.` before the name means one of ONNX Runtime's own operators.
+    /// `ms.` before the name means one of ONNX Runtime's own operators, and `krawl.` one of Krawl's.
     pub fn op(&mut self, operator: &str, inputs: &[&str], attributes: Vec<Attribute>) -> Wire {
-        let [output] = self.node(operator, inputs, attributes);
-        output
-    }
-
-    pub fn node<const N: usize>(
-        &mut self,
-        operator: &str,
-        inputs: &[&str],
-        attributes: Vec<Attribute>,
-    ) -> [Wire; N] {
-        let (domain, operator) =
-            operator.strip_prefix("ms.").map_or(("", operator), |name| (MICROSOFT, name));
-        let outputs = std::array::from_fn(|n| format!("{operator}_{}_{n}", self.proto.nodes.len()));
+        let (domain, operator) = match operator.split_once('.') {
+            Some(("ms", name)) => (MICROSOFT, name),
+            named => named.unwrap_or(("", operator)),
+        };
+        let output = format!("{operator}_{}", self.proto.nodes.len());
         self.proto.nodes.push(Node {
             domain: domain.into(),
             operator: operator.into(),
             inputs: inputs.iter().map(ToString::to_string).collect(),
-            outputs: outputs.to_vec(),
+            outputs: vec![output.clone()],
             attributes,
         });
-        outputs
+        output
     }
 
     pub fn add(&mut self, a: &str, b: &str) -> Wire {
@@ -113,12 +120,48 @@ impl<'a> Graph<'a> {
         ))
     }
 
-    /// PyTorch's `Linear`, computed in 8 bits.
+    /// PyTorch's `Linear`.
     pub fn linear(&mut self, value: &str, layer: &str) -> Result<Wire> {
+        let bias = self.bias(layer)?;
+        match self.precision {
+            Precision::Full => self.full_linear(value, layer, &bias),
+            Precision::Fine => self.fine_linear(value, layer, &bias),
+            Precision::Coarse => self.coarse_linear(value, layer, &bias),
+        }
+    }
+
+    /// As [`Self::linear`], for input in which a few positions are far larger than the rest.
+    pub fn uneven_linear(&mut self, value: &str, layer: &str) -> Result<Wire> {
+        if !matches!(self.precision, Precision::Coarse) {
+            return self.linear(value, layer);
+        }
+        let sizes = self.op("Abs", &[value], vec![]);
+        let size = self.op("ReduceMax", &[&sizes], vec![Attribute::ints("axes", &[-1])]);
+        let even = self.op("Div", &[value, &size], vec![]);
+        let product = self.coarse_linear(&even, layer, "")?;
+        let (product, bias) = (self.op("Mul", &[&product, &size], vec![]), self.bias(layer)?);
+        Ok(self.add_bias(product, &bias))
+    }
+
+    /// Empty if the layer has none.
+    fn bias(&mut self, layer: &str) -> Result<Wire> {
+        let name = format!("{layer}.bias");
+        if self.weights.tensor(&name).is_ok() { self.weight(&name) } else { Ok(Wire::new()) }
+    }
+
+    fn add_bias(&mut self, value: Wire, bias: &str) -> Wire {
+        if bias.is_empty() { value } else { self.add(&value, bias) }
+    }
+
+    fn full_linear(&mut self, value: &str, layer: &str, bias: &str) -> Result<Wire> {
+        let (rows, columns, values) = self.matrix(layer)?;
+        let weights = self.floats(&[columns, rows], &transposed(&values, columns));
+        let product = self.op("MatMul", &[value, &weights], vec![]);
+        Ok(self.add_bias(product, bias))
+    }
+
+    fn fine_linear(&mut self, value: &str, layer: &str, bias: &str) -> Result<Wire> {
         let Quantised { weights, scales, rows, columns } = self.quantised(layer)?;
-        let bias = format!("{layer}.bias");
-        let bias =
-            if self.weights.tensor(&bias).is_ok() { self.weight(&bias)? } else { Wire::new() };
         let sizes = [
             ("K", columns),
             ("N", rows),
@@ -127,24 +170,20 @@ impl<'a> Graph<'a> {
             ("accuracy_level", 4),
         ];
         let attributes = sizes.map(|(name, size)| Attribute::int(name, size as i64));
-        Ok(self.op("ms.MatMulNBits", &[value, &weights, &scales, "", "", &bias], attributes.into()))
+        Ok(self.op("ms.MatMulNBits", &[value, &weights, &scales, "", "", bias], attributes.into()))
     }
 
-    /// PyTorch's `Linear`, with one scale for all of its input: twice as fast, and coarser.
-    pub fn coarse_linear(&mut self, value: &str, layer: &str) -> Result<Wire> {
+    fn coarse_linear(&mut self, value: &str, layer: &str, bias: &str) -> Result<Wire> {
         // With a full eight bits, sums of products overflow on processors without VNNI.
         const LEVELS: f32 = 63.0;
         let (rows, columns, values) = self.matrix(layer)?;
         let scales: Vec<f32> = values.chunks(columns).map(|row| largest(row) / LEVELS).collect();
-        let level = |(row, column): (usize, usize)| {
-            ((values[row * columns + column] / scales[row]).round() as i8).cast_unsigned()
-        };
-        let transposed = (0..columns).flat_map(|column| (0..rows).map(move |row| (row, column)));
-        let weights =
-            self.constant(Element::SignedByte, &[columns, rows], transposed.map(level).collect());
-        let (scales, bias) =
-            (self.floats(&[rows], &scales), self.weight(&format!("{layer}.bias"))?);
-        Ok(self.op("ms.DynamicQuantizeMatMul", &[value, &weights, &scales, "", &bias], vec![]))
+        let level = |(value, scale): (&f32, &f32)| ((value / scale).round() as i8).cast_unsigned();
+        let levels =
+            transposed(&values, columns).iter().zip(scales.iter().cycle()).map(level).collect();
+        let weights = self.constant(Element::SignedByte, &[columns, rows], levels);
+        let scales = self.floats(&[rows], &scales);
+        Ok(self.op("ms.DynamicQuantizeMatMul", &[value, &weights, &scales, "", bias], vec![]))
     }
 
     /// PyTorch's `Embedding`, stored in 8 bits. `ids` is `[batch, tokens]`.
@@ -160,8 +199,25 @@ impl<'a> Graph<'a> {
         Ok(self.reshape(&blocks, &[0, 0, columns as i64]))
     }
 
-    pub fn save(self, path: &Path) -> Result<()> {
-        let operator_sets = [("", 17), (MICROSOFT, 1)]
+    /// The weights go in a file beside the graph, which the runtime maps and need not parse.
+    pub fn save(mut self, path: &Path) -> Result<()> {
+        let beside = path.with_extension("weights");
+        let (file, mut offset) = (File::create(&beside)?, 0);
+        for tensor in self.proto.constants.iter_mut().filter(|tensor| tensor.data.len() > 2 * PAGE)
+        {
+            let data = std::mem::take(&mut tensor.data);
+            file.write_all_at(&data, offset as u64)?;
+            let whereabouts = [
+                ("location", beside.file_name().unwrap_or_default().display().to_string()),
+                ("offset", offset.to_string()),
+                ("length", data.len().to_string()),
+            ];
+            tensor.whereabouts =
+                whereabouts.map(|(key, value)| Entry { key: key.into(), value }).into();
+            tensor.is_external = true;
+            offset += data.len().next_multiple_of(PAGE);
+        }
+        let operator_sets = [("", 17), (MICROSOFT, 1), (OWN_DOMAIN, 1)]
             .map(|(domain, version)| OperatorSet { domain: domain.into(), version });
         let model =
             proto::Model { ir_version: 8, graph: self.proto, operator_sets: operator_sets.into() };
@@ -237,9 +293,14 @@ impl<'a> Graph<'a> {
             element: element as i32,
             shape,
             data,
+            ..Tensor::default()
         });
         name
     }
+}
+
+fn transposed(values: &[f32], columns: usize) -> Vec<f32> {
+    (0..columns).flat_map(|column| values[column..].iter().step_by(columns)).copied().collect()
 }
 
 fn largest(values: &[f32]) -> f32 {

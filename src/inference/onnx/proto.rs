@@ -94,6 +94,19 @@ pub struct Tensor {
     pub name: String,
     #[prost(bytes, tag = 9)]
     pub data: Vec<u8>,
+    #[prost(message, repeated, tag = 13)]
+    pub whereabouts: Vec<Entry>,
+    /// Whether `whereabouts` says where the data is.
+    #[prost(bool, tag = 14)]
+    pub is_external: bool,
+}
+
+#[derive(Message)]
+pub struct Entry {
+    #[prost(string, tag = 1)]
+    pub key: String,
+    #[prost(string, tag = 2)]
+    pub value: String,
 }
 
 /// An input or output, of any shape.

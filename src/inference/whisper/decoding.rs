@@ -1,135 +1,158 @@
-//! Chooses tokens one by one, holding Whisper to well-formed times.
+//! Chooses one window's tokens, and notices when they go round in a loop.
+//!
+//! It is a beam search that is only as wide as the doubt: a rival reading is followed from where
+//! it is nearly as likely, until it falls behind or comes back to the same words.
 
-use anyhow::Result;
+use std::sync::Arc;
 
-use super::{network::Decoder, vocabulary::Vocabulary};
+use rten_simd::SimdOp;
+use rten_vecmath::{MaxNum, Softmax};
 
-/// With the prompt, still within the 448 positions that the decoder has.
-const MAX_TOKENS: usize = 400;
+use super::{attention::Pass, vocabulary::Vocabulary};
+
+/// The positions that the decoder has.
+const MAX_POSITION: usize = 448;
+const WIDTH: usize = 4;
+/// A reading that is a tenth as likely as the best is given up. This is the logarithm.
+const MARGIN: f32 = 2.3;
+/// Readings that end in so many of the same tokens would go on alike.
+const MEETING: usize = 3;
 /// Text that has gone round this many times, over this many tokens, is a loop and not a refrain.
 const LOOP_ROUNDS: usize = 4;
 const LOOP_TOKENS: usize = 32;
 
-#[derive(Default)]
-pub struct Attempt {
+/// One way to read the window so far.
+#[derive(Clone, Default)]
+pub struct Reading {
+    pass: Pass,
     pub tokens: Vec<u32>,
-    /// The mean log-probability of the tokens.
-    pub confidence: f32,
+    /// For each token, how hard each frame was listened to.
+    pub gazes: Vec<Arc<[f32]>>,
+    log_probability: f32,
     pub looped: bool,
 }
 
-impl Attempt {
-    /// Given music or noise, Whisper doubts that there is speech, or cannot tell its language,
-    /// and then writes something anyway, haltingly or in a loop.
-    pub fn is_invented(&self, no_speech: f32, language_certainty: f32) -> bool {
-        let is_worse_than = |confidence| self.looped || self.confidence < confidence;
-        (no_speech > 0.5 && is_worse_than(-0.7))
-            || ((no_speech > 0.3 || language_certainty < 0.6) && is_worse_than(-1.0))
+impl Reading {
+    /// The mean log-probability of the tokens.
+    pub fn confidence(&self) -> f32 {
+        self.log_probability / (self.tokens.len() + 1) as f32
+    }
+
+    /// Whether one has just said what the other says now. They may have spent more or fewer tokens.
+    fn has_met(&self, other: &Self) -> bool {
+        let trails = |a: &Self, b: &Self| {
+            b.tokens.windows(MEETING).rev().take(MEETING).any(|said| a.tokens.ends_with(said))
+        };
+        trails(self, other) || trails(other, self)
+    }
+
+    fn push(&mut self, Choice { token, log_probability, .. }: Choice) {
+        self.tokens.push(token);
+        self.gazes.push(std::mem::take(&mut self.pass.gaze).into());
+        self.pass.tokens.push(token);
+        self.log_probability = log_probability;
     }
 }
 
-pub fn decode(
-    mut decoder: Decoder,
-    vocabulary: &Vocabulary,
-    prompt: &[u32],
-    duration: f64,
+#[derive(Clone, Copy)]
+struct Choice {
+    reading: usize,
+    token: u32,
+    /// Of the whole reading with it.
+    log_probability: f32,
+}
+
+pub struct Attempt {
+    /// The likeliest first.
+    readings: Vec<Reading>,
+    /// Above zero, there is one reading, and its tokens are drawn.
     temperature: f32,
-) -> Result<Attempt> {
-    // Seeded, so that a recording always gives the same text.
-    let mut random = fastrand::Rng::with_seed(0);
-    let mut attempt = Attempt::default();
-    let mut words = Vec::new();
-    let mut total_confidence = 0.0;
-    let mut scores = decoder.feed(prompt)?;
-    while attempt.tokens.len() < MAX_TOKENS {
-        forbid_ill_formed(&mut scores, &attempt.tokens, vocabulary, duration);
-        let probabilities = softmax(&scores, 1.0);
-        // The chance of a time is spread over many tokens, so it is their sum that competes.
-        let (text, times) = probabilities.split_at(vocabulary.first_time as usize);
-        let from = if times.iter().sum::<f32>() > text.iter().copied().fold(0.0, f32::max) {
-            text.len()
-        } else {
-            0
-        };
-        let token = from + pick(&scores[from..], temperature, &mut random);
-        total_confidence += (probabilities[token] / probabilities[from..].iter().sum::<f32>()).ln();
-        let token = token as u32;
-        if token == vocabulary.end {
-            break;
+    random: fastrand::Rng,
+}
+
+impl Attempt {
+    pub fn new(pass: Pass, temperature: f32) -> Self {
+        let readings = vec![Reading { pass, ..Reading::default() }];
+        // Seeded, so that a recording always gives the same text.
+        Self { readings, temperature, random: fastrand::Rng::with_seed(0) }
+    }
+
+    pub fn passes(&mut self) -> impl Iterator<Item = &mut Pass> {
+        self.readings.iter_mut().map(|reading| &mut reading.pass)
+    }
+
+    /// Takes the scores of each of its passes. Returns the text once it has ended.
+    pub fn advance(
+        &mut self,
+        scores: impl Iterator<Item = Vec<f32>>,
+        vocabulary: &Vocabulary,
+    ) -> Option<Reading> {
+        let mut choices = self.choices(scores, vocabulary);
+        let best = choices.first().filter(|best| best.token == vocabulary.end);
+        if best.is_some() || choices.is_empty() {
+            return Some(self.readings.swap_remove(best.map_or(0, |best| best.reading)));
         }
-        attempt.tokens.push(token);
-        if token < vocabulary.end {
-            words.push(token);
-            if let Some(repeated) = repeated_tail(&words) {
-                let first_repeat = attempt
-                    .tokens
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, token)| **token < vocabulary.end)
-                    .nth_back(repeated - 1);
-                attempt.confidence = total_confidence / attempt.tokens.len() as f32;
-                attempt.tokens.truncate(first_repeat.map_or(0, |(place, _)| place));
-                return Ok(Attempt { looped: true, ..attempt });
+        choices.retain(|choice| choice.token != vocabulary.end);
+        let mut earlier = std::mem::take(&mut self.readings);
+        for (place, choice) in choices.iter().enumerate() {
+            let mut reading =
+                match choices[place + 1..].iter().any(|later| later.reading == choice.reading) {
+                    true => earlier[choice.reading].clone(),
+                    false => std::mem::take(&mut earlier[choice.reading]),
+                };
+            reading.push(*choice);
+            if !self.readings.iter().any(|better| better.has_met(&reading)) {
+                self.readings.push(reading);
             }
         }
-        scores = decoder.feed(&[token])?;
-    }
-    Ok(Attempt { confidence: total_confidence / (attempt.tokens.len() + 1) as f32, ..attempt })
-}
 
-/// Times open and close each stretch of text, never go back, and stay within the sound.
-fn forbid_ill_formed(scores: &mut [f32], so_far: &[u32], vocabulary: &Vocabulary, duration: f64) {
-    let Vocabulary { end, first_time, .. } = *vocabulary;
-    let size = scores.len() as u32;
-    let mut forbid = |from: u32, to: u32| {
-        scores[from.min(size) as usize..to.min(size) as usize].fill(f32::NEG_INFINITY)
-    };
-    forbid(end + 1, first_time);
-    forbid(vocabulary.time_token(duration) + 1, size);
-    for token in &vocabulary.suppressed {
-        forbid(*token, token + 1);
-    }
-    let is_time = |token: &u32| *token >= first_time;
-    match so_far {
-        [] => forbid(0, first_time),
-        [.., text, closing] if is_time(closing) && !is_time(text) => {
-            forbid(0, end);
-            forbid(first_time, *closing);
+        let best = &mut self.readings[0];
+        if let Some(repeated) = repeated_tail(&best.tokens) {
+            let kept = best.tokens.len() - repeated;
+            best.log_probability *= kept as f32 / best.tokens.len() as f32;
+            best.tokens.truncate(kept);
+            best.gazes.truncate(kept);
+            best.looped = true;
         }
-        [.., opening] if is_time(opening) => forbid(first_time, size),
-        _ => forbid(
-            first_time,
-            so_far.iter().rfind(|token| is_time(token)).map_or(first_time, |opening| opening + 1),
-        ),
+        (best.looped || best.pass.position == MAX_POSITION).then(|| std::mem::take(best))
+    }
+
+    /// The best first.
+    fn choices(
+        &mut self,
+        scores: impl Iterator<Item = Vec<f32>>,
+        vocabulary: &Vocabulary,
+    ) -> Vec<Choice> {
+        let mut choices = Vec::new();
+        for ((reading, so_far), mut scores) in self.readings.iter().enumerate().zip(scores) {
+            scores.truncate(vocabulary.end as usize + usize::from(!so_far.tokens.is_empty()));
+            for token in &vocabulary.suppressed {
+                scores.get_mut(*token as usize).into_iter().for_each(|score| *score = f32::MIN);
+            }
+            let probabilities = softmax(scores);
+            let least = MaxNum::new(&probabilities).dispatch() * (-MARGIN).exp();
+            let likely = (0..).zip(probabilities).filter(|(_, each)| *each >= least);
+            choices.extend(likely.map(|(token, probability)| Choice {
+                reading,
+                token,
+                log_probability: so_far.log_probability + probability.ln(),
+            }));
+        }
+        // With Gumbel noise added, each is first as often as its probability says.
+        let mut noise =
+            || -(-self.random.f32().max(f32::MIN_POSITIVE).ln()).ln() * self.temperature;
+        let mut ranked: Vec<(f32, Choice)> =
+            choices.into_iter().map(|choice| (choice.log_probability + noise(), choice)).collect();
+        ranked.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+        ranked.truncate(if self.temperature > 0.0 { 1 } else { WIDTH });
+        let near = ranked.iter().filter(|(rank, _)| *rank >= ranked[0].0 - MARGIN);
+        near.map(|(_, choice)| *choice).collect()
     }
 }
 
-fn pick(scores: &[f32], temperature: f32, random: &mut fastrand::Rng) -> usize {
-    let best = scores
-        .iter()
-        .enumerate()
-        .max_by(|(_, a), (_, b)| a.total_cmp(b))
-        .map_or(0, |(token, _)| token);
-    if temperature == 0.0 {
-        return best;
-    }
-    let mut left = random.f32();
-    let drawn = softmax(scores, temperature).into_iter().position(|probability| {
-        left -= probability;
-        left < 0.0
-    });
-    drawn.unwrap_or(best)
-}
-
-pub fn softmax(scores: &[f32], temperature: f32) -> Vec<f32> {
-    let most = scores.iter().copied().fold(f32::NEG_INFINITY, f32::max);
-    // Nearly every token is too unlikely to be worth an exponential.
-    let weight =
-        |score: &f32| if most - score > 20.0 { 0.0 } else { ((score - most) / temperature).exp() };
-    let mut weights: Vec<f32> = scores.iter().map(weight).collect();
-    let total: f32 = weights.iter().sum();
-    weights.iter_mut().for_each(|weight| *weight /= total);
-    weights
+pub fn softmax(mut scores: Vec<f32>) -> Vec<f32> {
+    Softmax::new_mut(&mut scores).dispatch();
+    scores
 }
 
 /// If the tokens end in a loop, how many of them are its second and later rounds.

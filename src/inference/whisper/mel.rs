@@ -5,12 +5,11 @@ use std::{f32::consts::TAU, sync::Arc};
 use anyhow::Result;
 use realfft::{RealFftPlanner, RealToComplex};
 
-use super::WINDOW;
 use crate::inference::SAMPLE_RATE;
 
 const FFT: usize = 400;
 const HOP: usize = 160;
-pub const FRAMES: usize = WINDOW / HOP;
+
 const FLOOR: f32 = -10.0;
 
 pub struct Spectrogram {
@@ -44,11 +43,11 @@ impl Spectrogram {
         }
     }
 
-    /// `[bands, FRAMES]`, as if the sound were followed by silence to the full window.
-    pub fn of(&self, samples: &[f32]) -> Result<Vec<f32>> {
-        let mut mel = vec![FLOOR; self.bands.len() * FRAMES];
+    /// `[bands, frames]`, as if the sound were followed by silence .
+    pub fn of(&self, samples: &[f32], frames: usize) -> Result<Vec<f32>> {
+        let mut mel = vec![FLOOR; self.bands.len() * frames];
         let (mut input, mut spectrum) = (self.fft.make_input_vec(), self.fft.make_output_vec());
-        for frame in 0..FRAMES.min((samples.len() + FFT / 2).div_ceil(HOP)) {
+        for frame in 0..frames.min((samples.len() + FFT / 2).div_ceil(HOP)) {
             for (n, (slot, taper)) in input.iter_mut().zip(&self.hann).enumerate() {
                 // Frames are centred, and the first ones mirror the start of the sound.
                 *slot = taper * samples.get((frame * HOP + n).abs_diff(FFT / 2)).unwrap_or(&0.0);
@@ -57,7 +56,7 @@ impl Spectrogram {
             for (band, weights) in self.bands.iter().enumerate() {
                 let power: f32 =
                     weights.iter().map(|(bin, weight)| spectrum[*bin].norm_sqr() * weight).sum();
-                mel[band * FRAMES + frame] = power.log10().max(FLOOR);
+                mel[band * frames + frame] = power.log10().max(FLOOR);
             }
         }
         let quietest_kept = mel.iter().copied().fold(FLOOR, f32::max) - 8.0;

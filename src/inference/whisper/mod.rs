@@ -1,123 +1,145 @@
-//! Whisper: thirty seconds of sound in, timed text out.
+//! Whisper: thirty seconds of sound in, timed words out.
 
+mod alignment;
+mod attention;
+mod batch;
 mod decoding;
-
+mod graphs;
+mod listening;
 mod mel;
 mod network;
+mod row;
 mod vocabulary;
 
-use std::path::Path;
+use std::{
+    ops::Range,
+    path::Path,
+    sync::{Arc, Mutex, mpsc},
+};
 
-use anyhow::Result;
-use decoding::Attempt;
-use mel::Spectrogram;
+use anyhow::{Context, Result, bail};
+use batch::{Batch, Request};
+use futures::future::try_join_all;
 use network::Network;
+use row::Outcome;
+use serde::{Deserialize, Serialize};
+use tokio::sync::oneshot;
 use vocabulary::Vocabulary;
 
 use super::{
-    onnx::Runtime,
+    onnx::{Precision, Runtime},
     published::{self, Published},
-    speech::Heard,
+    sound::{self, SAMPLE_RATE},
     windows,
 };
 use crate::{
     config::Config,
     domain::{Cause, Progress},
+    process,
 };
 
-const DEFAULT_MODEL: &str = "small";
+pub const WINDOWS: windows::Shape =
+    windows::Shape { samples: 30 * SAMPLE_RATE, keeps_pauses: false };
+/// Windows are finished out of order, so more than a batch must be waiting to keep it full.
+pub const AT_ONCE: usize = batch::SIZE + 4;
 
-/// The samples that the model hears at once.
-pub const WINDOW: usize = 30 * windows::SAMPLE_RATE;
+/// How often the same sound may be decoded.
+const MAX_TRIES: u8 = 3;
 
-/// A recording may change language, but a window of music or names should not change it.
-const SURE_OF_LANGUAGE: f32 = 0.8;
-/// Greedy decoding first; sampling only to get out of a loop.
-const TEMPERATURES: [f32; 3] = [0.0, 0.3, 0.6];
-
-pub struct Whisper {
-    spectrogram: Spectrogram,
-    network: Network,
-    vocabulary: Vocabulary,
-    language: Option<String>,
+/// What is known about a recording before it is heard.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Cues {
+    pub title: String,
+    /// Spellings to prefer.
+    pub names: Vec<String>,
+    pub language: Option<String>,
+    /// Its length. A shorter recording goes ahead of it.
+    pub seconds: u32,
+    /// Shared by its windows.
+    #[serde(skip)]
+    pub language_so_far: Arc<Mutex<Option<String>>>,
 }
+
+#[derive(Serialize, Deserialize)]
+pub struct Word {
+    /// A second of the window within the word.
+    pub at: f64,
+    /// With the space before it, if its script has spaces.
+    pub text: String,
+    pub language: String,
+}
+
+/// Dropping it ends the thread that has the model.
+pub struct Whisper(mpsc::Sender<Request>);
 
 impl Whisper {
     pub async fn load(config: &Config, progress: &Progress) -> Result<Self> {
         let runtime = Runtime::get(config, progress).await?;
-        let name = config.speech_model.as_deref().unwrap_or(DEFAULT_MODEL);
+        let name = config.speech_model.as_deref().unwrap_or(runtime.usual_whisper());
         let is_size = !name.contains('/') && !published::is_folder(name);
         let model = Published {
             name: &if is_size { format!("openai/whisper-{name}") } else { name.to_owned() },
             setting: "KRAWL_SPEECH_MODEL",
-            descriptions: &["config.json", "generation_config.json", "tokenizer.json"],
-            convert: network::convert,
-            version: 1,
+            descriptions: &["config.json", vocabulary::GENERATION, vocabulary::TOKENIZER],
+            convert,
+            precision: if runtime.has_gpu { Precision::Full } else { Precision::Coarse },
+            version: 2,
         };
         let folder = model.prepare(config, progress).await?;
-        let language = config.speech_language.clone();
-        tokio::task::spawn_blocking(move || Self::open(&runtime, &folder, language)).await?
-    }
-
-    fn open(runtime: &Runtime, folder: &Path, language: Option<String>) -> Result<Self> {
-        let (network, vocabulary) = (Network::open(runtime, folder)?, Vocabulary::open(folder)?);
-        if let Some(unknown) =
-            language.as_ref().filter(|language| !vocabulary.has_language(language))
-        {
-            return Err(Cause::Settings
-                .with(format!(
-                    "the speech model knows no language `{unknown}` (KRAWL_SPEECH_LANGUAGE)"
-                ))
-                .into());
-        }
-        Ok(Self {
-            spectrogram: Spectrogram::new(network.shape.num_mel_bins),
-            network,
-            vocabulary,
-            language,
-        })
-    }
-
-    pub fn hear(&mut self, window: &[f32], language_so_far: Option<&str>) -> Result<Heard> {
-        let sound = self.network.encode(self.spectrogram.of(window)?)?;
-        let first =
-            decoding::softmax(&self.network.decoder(&sound)?.feed(&[self.vocabulary.start])?, 1.0);
-        let no_speech = first[self.vocabulary.no_speech as usize];
-        let (likeliest, certainty) = self.vocabulary.likeliest_language(&first);
-        let language = (self.language.as_deref())
-            .or(language_so_far.filter(|_| certainty < SURE_OF_LANGUAGE))
-            .unwrap_or(likeliest);
-
-        let prompt = self.vocabulary.prompt(language)?;
-        let duration = windows::seconds(window.len());
-        let mut attempt = Attempt::default();
-        for temperature in TEMPERATURES {
-            attempt = decoding::decode(
-                self.network.decoder(&sound)?,
-                &self.vocabulary,
-                &prompt,
-                duration,
-                temperature,
-            )?;
-            tracing::debug!(
-                no_speech,
-                language,
-                certainty,
-                attempt.confidence,
-                attempt.looped,
-                tokens = attempt.tokens.len(),
-                "window"
-            );
-            if attempt.is_invented(no_speech, certainty) {
-                return Ok(Heard::default());
+        let (language, gives_way) = (config.speech_language.clone(), config.is_serving);
+        let ((requests, inbox), (opened, outcome)) = (mpsc::channel(), oneshot::channel());
+        std::thread::Builder::new().name("whisper".into()).spawn(move || {
+            // The runtime's threads are started from this one, and so give way too.
+            if gives_way {
+                process::give_way();
             }
-            if !attempt.looped {
-                break;
+            match open(&runtime, &folder, language) {
+                Ok(batch) => {
+                    let _ = opened.send(Ok(()));
+                    batch.serve(&inbox);
+                }
+                Err(error) => drop(opened.send(Err(error))),
             }
-        }
-        Ok(Heard {
-            segments: self.vocabulary.segments(&attempt.tokens, duration)?,
-            language: Some(language.to_owned()),
-        })
+        })?;
+        outcome.await?.map(|()| Self(requests))
     }
+
+    pub async fn hear(&self, samples: Arc<[f32]>, cues: &Cues) -> Result<Vec<Word>> {
+        self.hear_all(samples, cues, 1).await
+    }
+
+    async fn hear_all(&self, samples: Arc<[f32]>, cues: &Cues, tries: u8) -> Result<Vec<Word>> {
+        let (reply, outcome) = oneshot::channel();
+        // If the thread has gone, so has the reply.
+        let _ = self.0.send(Request { samples: Arc::clone(&samples), cues: cues.clone(), reply });
+        let (mut words, parts, tries) =
+            match outcome.await.context("the speech model has stopped")?? {
+                Outcome::Mixed(parts) => (Vec::new(), parts, tries),
+                Outcome::Words(words, _) if tries >= MAX_TRIES => return Ok(words),
+                Outcome::Words(words, missed) => (words, missed, tries + 1),
+            };
+        let hear_part = async |part: Range<usize>| {
+            let words = Box::pin(self.hear_all(samples[part.clone()].into(), cues, tries)).await?;
+            let offset = sound::seconds(part.start);
+            anyhow::Ok(words.into_iter().map(move |word| Word { at: offset + word.at, ..word }))
+        };
+        words.extend(try_join_all(parts.into_iter().map(hear_part)).await?.into_iter().flatten());
+        words.sort_by(|a, b| a.at.total_cmp(&b.at));
+        Ok(words)
+    }
+}
+
+fn convert(weights: &Path, folder: &Path, precision: Precision) -> Result<()> {
+    graphs::write(weights, folder, precision)?;
+    vocabulary::write_compact(folder)
+}
+
+fn open(runtime: &Runtime, folder: &Path, language: Option<String>) -> Result<Batch> {
+    let vocabulary = Vocabulary::open(folder)?;
+    if let Some(unknown) = language.filter(|language| !vocabulary.has_language(language)) {
+        let detail =
+            format!("the speech model knows no language `{unknown}` (KRAWL_SPEECH_LANGUAGE)");
+        bail!(Cause::Settings.with(detail));
+    }
+    Ok(Batch::new(Network::open(runtime, folder, &vocabulary.timing_heads)?, vocabulary))
 }

@@ -1,18 +1,23 @@
-//! Whisper's tokens: text, then the end mark and other controls, then times.
+//! Whisper's tokens: text, then the end mark and other controls.
 
 use std::{collections::BTreeMap, path::Path};
 
 use anyhow::{Context, Result};
+use kitoken::{Definition, Kitoken};
 use serde::Deserialize;
-use tokenizers::Tokenizer;
 
-use crate::domain::Segment;
+use super::Cues;
+use crate::text::chinese::{is_han, is_unspaced};
 
-const SECONDS_PER_TIME_TOKEN: f64 = 0.02;
+pub const GENERATION: &str = "generation_config.json";
+pub const TOKENIZER: &str = "tokenizer.json";
+/// The same in a form that loads ten times as fast.
+const COMPACT_TOKENIZER: &str = "tokenizer.kit";
 /// Whisper carries on in the style of what went before. Unprompted, its Mandarin has no marks.
-const MANDARIN_OPENING: &str = "大家好，下面是普通话的内容，请听。";
+const MANDARIN_OPENING: &str = "以下是普通话的句子。";
+/// Each costs as much as a token of the text, in every window.
+const CUE_TOKENS: usize = 64;
 
-/// `generation_config.json`
 #[derive(Deserialize)]
 struct Generation {
     decoder_start_token_id: u32,
@@ -22,36 +27,51 @@ struct Generation {
     /// Empty for a model that knows only English.
     #[serde(default)]
     lang_to_id: BTreeMap<String, u32>,
+    #[serde(default)]
+    alignment_heads: Vec<[usize; 2]>,
 }
 
 pub struct Vocabulary {
-    tokenizer: Tokenizer,
+    tokenizer: Kitoken,
     languages: BTreeMap<String, u32>,
     /// Symbols that start notes such as "[Music]".
     pub suppressed: Vec<u32>,
     pub start: u32,
     pub end: u32,
     pub no_speech: u32,
-    pub first_time: u32,
+    no_times: u32,
+    earlier_text: u32,
+    transcribe: u32,
+    pub timing_heads: Vec<[usize; 2]>,
+}
+
+pub fn write_compact(folder: &Path) -> Result<()> {
+    let mut definition = Definition::from_tokenizers_file(folder.join(TOKENIZER))?;
+    // Controls are known by number, so no title can spell one.
+    definition.specials.clear();
+    Ok(definition.to_file(folder.join(COMPACT_TOKENIZER))?)
 }
 
 impl Vocabulary {
     pub fn open(folder: &Path) -> Result<Self> {
         let generation: Generation =
-            serde_json::from_slice(&std::fs::read(folder.join("generation_config.json"))?)
-                .context("generation_config.json is not a Whisper model's")?;
-        let languages = generation.lang_to_id.into_iter();
+            serde_json::from_slice(&std::fs::read(folder.join(GENERATION))?)
+                .with_context(|| format!("{GENERATION} is not a Whisper model's"))?;
+        let (languages, no_times) = (generation.lang_to_id, generation.no_timestamps_token_id);
         Ok(Self {
-            tokenizer: Tokenizer::from_file(folder.join("tokenizer.json"))
-                .map_err(anyhow::Error::from_boxed)?,
-            languages: languages
+            tokenizer: Kitoken::from_file(folder.join(COMPACT_TOKENIZER))?,
+            languages: (languages.into_iter())
                 .map(|(token, id)| (token.trim_matches(['<', '|', '>']).to_owned(), id))
                 .collect(),
             suppressed: generation.suppress_tokens,
             start: generation.decoder_start_token_id,
             end: generation.eos_token_id,
-            no_speech: generation.no_timestamps_token_id - 1,
-            first_time: generation.no_timestamps_token_id + 1,
+            // The controls have one order in every Whisper.
+            transcribe: no_times - 4,
+            earlier_text: no_times - 2,
+            no_speech: no_times - 1,
+            no_times,
+            timing_heads: generation.alignment_heads,
         })
     }
 
@@ -70,50 +90,49 @@ impl Vocabulary {
             .map_or(("en", 1.0), |(language, most)| (language, most / total))
     }
 
-    pub fn prompt(&self, language: &str) -> Result<Vec<u32>> {
-        let control = |name: &str| {
-            self.tokenizer.token_to_id(name).with_context(|| format!("the tokenizer has no {name}"))
-        };
+    pub fn prompt(&self, language: &str, cues: &Cues) -> Result<Vec<u32>> {
+        // A cue in the wrong script draws the text into that language.
+        let is_mandarin = language == "zh";
+        let title = Some(&cues.title).filter(|title| is_mandarin && title.contains(is_han));
+        let names = cues.names.iter().filter(|name| is_mandarin || !name.contains(is_han));
         let mut prompt = Vec::new();
-        if language == "zh" {
-            prompt.push(control("<|startofprev|>")?);
-            prompt.extend(
-                self.tokenizer
-                    .encode(MANDARIN_OPENING, false)
-                    .map_err(anyhow::Error::from_boxed)?
-                    .get_ids(),
-            );
+        for cue in names.chain(title) {
+            let cue = if is_mandarin { format!("{cue}。") } else { format!(" {cue}.") };
+            let tokens = self.tokenizer.encode(cue, false)?;
+            if prompt.len() + tokens.len() <= CUE_TOKENS {
+                prompt.extend(tokens);
+            }
+        }
+        if is_mandarin {
+            prompt.extend(self.tokenizer.encode(MANDARIN_OPENING, false)?);
+        }
+        if !prompt.is_empty() {
+            prompt.insert(0, self.earlier_text);
         }
         prompt.push(self.start);
-        if let Some(language) = self.languages.get(language) {
-            prompt.extend([*language, control("<|transcribe|>")?]);
-        }
+        prompt
+            .extend(self.languages.get(language).into_iter().flat_map(|id| [*id, self.transcribe]));
+        prompt.push(self.no_times);
         Ok(prompt)
     }
 
-    pub fn time_token(&self, seconds: f64) -> u32 {
-        self.first_time + (seconds / SECONDS_PER_TIME_TOKEN).ceil() as u32
-    }
-
-    /// Reads `<0.0> text <2.5><2.5> text <4.0>`. Text that is left open ends with the window.
-    pub fn segments(&self, tokens: &[u32], duration: f64) -> Result<Vec<Segment>> {
-        let seconds = |token: u32| {
-            (f64::from(token - self.first_time) * SECONDS_PER_TIME_TOKEN).min(duration)
-        };
-        let is_time = |token: &u32| *token >= self.first_time;
-        let mut segments = Vec::new();
-        let mut start = 0.0;
-        for run in tokens.split_inclusive(is_time) {
-            let (words, end) = match run.split_last() {
-                Some((time, words)) if is_time(time) => (words, seconds(*time)),
-                _ => (run, duration),
-            };
-            let text = self.tokenizer.decode(words, true).map_err(anyhow::Error::from_boxed)?;
-            if text.contains(char::is_alphanumeric) {
-                segments.push(Segment { start, end, text: text.trim().replace('\u{fffd}', "") });
+    /// Each word with the space before it and the marks after it, and its first token's place.
+    pub fn words(&self, tokens: &[u32]) -> Result<Vec<(usize, String)>> {
+        let (mut words, mut from) = (Vec::<(usize, String)>::new(), 0);
+        for end in 1..=tokens.len() {
+            let bytes = self.tokenizer.decode(&tokens[from..end], false)?;
+            // A character may be spelt with several tokens.
+            if str::from_utf8(&bytes).is_err_and(|error| error.error_len().is_none()) {
+                continue;
             }
-            start = end;
+            let piece: String = bytes.utf8_chunks().map(|chunk| chunk.valid()).collect();
+            let begins = |c: char| c == ' ' || (is_unspaced(c) && c.is_alphanumeric());
+            match words.last_mut() {
+                Some((_, word)) if !piece.starts_with(begins) => word.push_str(&piece),
+                _ => words.push((from, piece)),
+            }
+            from = end;
         }
-        Ok(segments)
+        Ok(words)
     }
 }
