@@ -162,6 +162,7 @@ enum LibraryCommand {
 
 impl Arguments {
     pub async fn run(self) -> ExitCode {
+        crate::process::keep_little_in_reserve();
         let config = Config::load();
         let log = if matches!(self.command, Command::Serve) { "krawl=info" } else { "krawl=warn" };
         let terminal = Terminal::new(self.json, log, config.as_ref().ok());

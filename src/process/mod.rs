@@ -13,7 +13,7 @@ use std::{
 
 use anyhow::{Context, Result};
 pub use census::Census;
-pub use footprint::{give_way, return_memory};
+pub use footprint::{give_way, keep_little_in_reserve, return_memory};
 use nix::{
     sys::{
         resource::{Resource, setrlimit},

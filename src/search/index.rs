@@ -16,7 +16,7 @@ use meilisearch_sdk::{
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
-use super::keywords::is_word;
+use super::{keywords::is_word, transport::Transport};
 use crate::{
     config::Secret,
     domain::{Cause, Failure, ItemId, ShelfId},
@@ -52,15 +52,16 @@ struct Found {
 
 pub struct Index {
     store: Store,
-    client: Client,
-    index: indexes::Index,
+    client: Client<Transport>,
+    index: indexes::Index<Transport>,
     /// Saves that wait here are all written by whichever of them goes next.
     writing: Mutex<()>,
 }
 
 impl Index {
     pub async fn new(store: Store, url: &str, key: Option<&Secret>) -> Result<Self> {
-        let client = Client::new(url, key.map(Secret::expose)).map_err(down)?;
+        let transport = Transport { client: net::trusted_client()?, key: key.cloned() };
+        let client = Client::new_with_client(url, None::<String>, transport);
         let index = client.index(format!("krawl_{}", store.installation().await?.simple()));
         Ok(Self { store, client, index, writing: Mutex::default() })
     }
@@ -190,7 +191,7 @@ impl Index {
     }
 }
 
-type Query<'a> = SearchQuery<'a, meilisearch_sdk::DefaultHttpClient>;
+type Query<'a> = SearchQuery<'a, Transport>;
 
 fn on_shelves(scope: &Scope) -> String {
     format!("shelf IN {}", serde_json::json!(scope.shelves))

@@ -6,6 +6,7 @@ mod keywords;
 mod meaning;
 mod ranking;
 mod related;
+mod transport;
 mod upkeep;
 
 use std::{

@@ -12,7 +12,7 @@ use super::Search;
 use crate::domain::{ItemId, Progress, Stage};
 
 /// Enough short items to keep every core busy.
-const ITEMS_AT_ONCE: usize = 2;
+const ITEMS_AT_ONCE: usize = 4;
 /// A write costs Meilisearch much the same for one passage as for a thousand, so changes are let
 /// gather, for this many times what the last write took.
 const GATHERING: u32 = 10;
@@ -65,10 +65,8 @@ impl Search {
     /// Finishes what an interrupted process left, short of its vectors, which can take long.
     pub async fn tidy_up(&self) -> Result<()> {
         self.store.purge().await?;
-        for item in self.store.uncut_items().await? {
-            self.store.cut(item).await?;
-        }
-        Ok(())
+        let uncut = stream::iter(self.store.uncut_items().await?).map(|item| self.store.cut(item));
+        uncut.buffer_unordered(ITEMS_AT_ONCE).try_collect().await
     }
 
     /// The items that can be found by their words only.

@@ -57,6 +57,8 @@ const SESSION: &str = "SET hnsw.ef_search = 200; SET hnsw.iterative_scan = relax
 #[derive(Clone)]
 pub struct Store {
     pool: PgPool,
+    /// For the queue's workers, whose heartbeats must not wait behind the work.
+    queue_pool: PgPool,
 }
 
 impl Store {
@@ -68,12 +70,14 @@ impl Store {
             let mut first = PgConnection::connect_with(&options).await?;
             sqlx::migrate!().run(&mut first).await?;
             let pool = PgPoolOptions::new()
-                .max_connections(16)
                 // Each is a process. They are used in turn, so only an age limit sheds those of a rush.
                 .max_lifetime(Duration::from_secs(60))
                 .acquire_timeout(Duration::from_secs(10))
                 .after_connect(|connection, _| connection.execute(SESSION).map_ok(drop).boxed());
-            let store = Self { pool: pool.connect_lazy_with(options) };
+            let store = Self {
+                pool: pool.clone().max_connections(12).connect_lazy_with(options.clone()),
+                queue_pool: pool.max_connections(3).connect_lazy_with(options),
+            };
             store.migrate_queue(&mut first).await?;
             first.close().await?;
             anyhow::Ok(store)

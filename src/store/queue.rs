@@ -9,12 +9,15 @@ use chrono::{DateTime, Utc};
 use futures::future::BoxFuture;
 use graphile_worker::{IntoTaskHandlerResult, JobSpec, TaskHandler, WorkerContext, WorkerUtils};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use sqlx::PgConnection;
 
 use super::Store;
 use crate::domain::{BatchId, Chat, Inbound, ItemId, Language, Reply, TurnId};
 
 pub(super) const SCHEMA: &str = "graphile_worker";
+/// The channel on which the name of a lane says that it has a new job.
+pub(super) const NEW_JOBS: &str = "krawl_jobs";
 /// Each lane's name, and the most of its jobs that a process runs at once. Most of the time a job
 /// waits: for a site, a model, or its turn to be transcribed.
 pub(super) const LANES: [(&str, usize); 3] = [("quick", 32), ("slow", 64), ("bulk", 3)];
@@ -81,44 +84,42 @@ impl Store {
     }
 
     pub(super) async fn enqueue(&self, connection: &mut PgConnection, job: Job) -> Result<()> {
-        let mut queue = WorkerUtils::new(&self.pool, SCHEMA).with_executor(connection);
-        let spec = JobSpec { max_attempts: Some(MAX_ATTEMPTS), ..JobSpec::default() };
-        match &job {
-            Job::Tell { .. } => queue.add_job(Lane::<QUICK> { job }, spec).await?,
+        let usual = JobSpec { max_attempts: Some(MAX_ATTEMPTS), ..JobSpec::default() };
+        let after_others = JobSpec { priority: Some(1), ..usual.clone() };
+        let (lane, spec) = match &job {
+            Job::Tell { .. } => (QUICK, usual),
             Job::Talk { speaker, .. } => {
-                let spec = JobSpec { queue_name: Some(speaker.clone()), ..spec };
-                queue.add_job(Lane::<QUICK> { job }, spec).await?
+                (QUICK, JobSpec { queue_name: Some(speaker.clone()), ..usual })
             }
             Job::Save { sender, backlog, .. } => {
-                // One sender's flood takes three workers at most, and others' links go ahead of it.
+                // One sender's flood takes three runners at most, and others' links go ahead of it.
                 let queue_name = (*backlog > 0).then(|| format!("{sender} {}", backlog % 2));
-                let spec = JobSpec { queue_name, priority: Some(*backlog), ..spec };
-                queue.add_job(Lane::<SLOW> { job }, spec).await?
+                (SLOW, JobSpec { queue_name, priority: Some(*backlog), ..usual })
             }
-            Job::Take { is_import: true, .. } => {
-                queue.add_job(Lane::<BULK> { job }, JobSpec { priority: Some(1), ..spec }).await?
-            }
-            Job::Take { place, .. } => {
-                let spec = JobSpec { priority: Some(*place as i16), ..spec };
-                queue.add_job(Lane::<SLOW> { job }, spec).await?
-            }
-            Job::Collect { .. } => queue.add_job(Lane::<BULK> { job }, spec).await?,
-            Job::Retry { item, at, .. } => {
-                // The key makes it replace any that is waiting for this item.
-                let spec = JobSpec {
+            Job::Take { is_import: true, .. } => (BULK, after_others),
+            Job::Take { place, .. } => (SLOW, JobSpec { priority: Some(*place as i16), ..usual }),
+            Job::Collect { .. } => (BULK, usual),
+            // The key makes it replace any that is waiting for this item.
+            Job::Retry { item, at, .. } => (
+                SLOW,
+                JobSpec {
                     run_at: Some(*at),
                     job_key: Some(format!("retry {item}")),
-                    priority: Some(1),
-                    ..spec
-                };
-                queue.add_job(Lane::<SLOW> { job }, spec).await?
-            }
+                    ..after_others
+                },
+            ),
             Job::Summarise { .. } => {
-                let spec =
-                    JobSpec { run_at: Some(Utc::now() + SUMMARY_GRACE), priority: Some(1), ..spec };
-                queue.add_job(Lane::<SLOW> { job }, spec).await?
+                (BULK, JobSpec { run_at: Some(Utc::now() + SUMMARY_GRACE), ..after_others })
             }
         };
+        let (name, _) = LANES[lane];
+        let mut queue = WorkerUtils::new(&self.pool, SCHEMA).with_executor(&mut *connection);
+        queue.add_raw_job(name, json!({"job": job}), spec).await?;
+        sqlx::query("SELECT pg_notify($1, $2)")
+            .bind(NEW_JOBS)
+            .bind(name)
+            .execute(connection)
+            .await?;
         Ok(())
     }
 

@@ -15,10 +15,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Store,
-    queue::{BULK, Handler, LANES, Lane, QUICK, SCHEMA, SLOW},
+    queue::{BULK, Handler, LANES, Lane, NEW_JOBS, QUICK, SCHEMA, SLOW},
 };
 
 const AFTER_FAULT: Duration = Duration::from_secs(1);
+/// A runner that is looking for a job locks the serial queues, and others then pass over them.
+const SECOND_LOOK: Duration = Duration::from_millis(15);
 
 impl Store {
     /// Runs jobs until `shutdown`. Those still running then are handed back to the queue.
@@ -35,15 +37,18 @@ impl Store {
     async fn ring_for_new_jobs(&self, bells: &[watch::Sender<()>]) {
         loop {
             let listen = async {
-                let mut listener = PgListener::connect_with(&self.pool).await?;
-                listener.listen("jobs:insert").await?;
-                while listener.try_recv().await?.is_some() {
-                    bells.iter().for_each(|bell| bell.send_replace(()));
+                let mut listener = PgListener::connect_with(&self.queue_pool).await?;
+                listener.listen(NEW_JOBS).await?;
+                while let Some(news) = listener.try_recv().await? {
+                    let lanes =
+                        bells.iter().zip(LANES).filter(|(_, (name, _))| *name == news.payload());
+                    lanes.for_each(|(bell, _)| bell.send_replace(()));
                 }
                 anyhow::Ok(())
             };
             // Meanwhile, jobs are found by polling.
-            tracing::debug!(ended = ?listen.await, "no word of new jobs is coming");
+            let ended = listen.await;
+            tracing::debug!(?ended, "no word of new jobs is coming");
             tokio::time::sleep(AFTER_FAULT).await;
         }
     }
@@ -79,7 +84,11 @@ impl Store {
                     runners.join_next().await;
                 }
                 let worker = Arc::clone(&worker);
-                runners.spawn(async move { worker.run_once().await });
+                runners.spawn(async move {
+                    worker.run_once().await?;
+                    tokio::time::sleep(SECOND_LOOK).await;
+                    worker.run_once().await
+                });
             }
             while runners.join_next().await.is_some() {}
         };
@@ -98,7 +107,7 @@ impl Store {
     ) -> WorkerOptions {
         let (on_start, on_end) = (bell.clone(), bell.clone());
         WorkerOptions::default()
-            .pg_pool(self.pool.clone())
+            .pg_pool(self.queue_pool.clone())
             .schema(SCHEMA)
             .concurrency(1)
             .use_notification_delivery(false)

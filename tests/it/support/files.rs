@@ -45,3 +45,18 @@ pub fn zip(parts: &[(&str, &str)]) -> Vec<u8> {
     }
     archive.finish().unwrap().into_inner()
 }
+
+/// The test recording, so many times over,  as a WAV file.
+pub async fn repeated_recording(times: usize) -> Vec<u8> {
+    let krawl = super::Krawl::new();
+    let source = krawl.write("once.ogg", super::RECORDING);
+    // This installs ffmpeg.
+    krawl.row(&["extract", "once.ogg"]).await;
+    let ffmpeg = super::krawl::usual_cache().join("programs/ffmpeg/bin/ffmpeg");
+    let repeats = (times - 1).to_string();
+    let mut command = tokio::process::Command::new(ffmpeg);
+    command.args(["-v", "error", "-stream_loop", &repeats, "-i"]).arg(source);
+    let output = krawl.folder.path().join("many.wav");
+    assert!(command.args(["-ar", "16000"]).arg(&output).status().await.unwrap().success());
+    std::fs::read(output).unwrap()
+}

@@ -32,6 +32,11 @@ impl Output {
     }
 }
 
+pub fn usual_cache() -> PathBuf {
+    std::env::var_os("KRAWL_CACHE_DIR")
+        .map_or_else(|| krawl::config::Config::default().cache_dir, PathBuf::from)
+}
+
 impl Krawl {
     pub fn new() -> Self {
         // Under root the servers run as another account, which must get through this folder.
@@ -98,8 +103,7 @@ impl Krawl {
     /// A cache folder of its own, which borrows these parts of the usual one.
     pub fn with_own_cache(self, borrowed: &[&str]) -> Self {
         let cache = self.folder.path().join("cache");
-        let usual = std::env::var_os("KRAWL_CACHE_DIR")
-            .map_or_else(|| krawl::config::Config::default().cache_dir, PathBuf::from);
+        let usual = usual_cache();
         for part in borrowed {
             std::fs::create_dir_all(cache.join(part).parent().unwrap()).unwrap();
             std::os::unix::fs::symlink(usual.join(part), cache.join(part)).unwrap();
@@ -246,6 +250,10 @@ pub struct Serving {
 }
 
 impl Serving {
+    pub fn id(&self) -> u32 {
+        self.child.id().unwrap()
+    }
+
     pub fn log(&self) -> String {
         std::fs::read_to_string(&self.log).unwrap()
     }
