@@ -24,7 +24,9 @@ CREATE TABLE accounts (
     -- Since when it has had that trust. Earlier messages are not caught up.
     since timestamptz NOT NULL DEFAULT now(),
     -- A person's private chat with the bot.
-    chat bigint
+    chat bigint,
+    -- That of their last message, for when the bot speaks first.
+    language jsonb NOT NULL DEFAULT '"en"'
 );
 CREATE INDEX accounts_by_library ON accounts (library_id);
 
@@ -294,6 +296,15 @@ CREATE TABLE batches (
     created_at timestamptz NOT NULL DEFAULT now()
 );
 
+-- A file that was sent on the web, until a worker on any machine has read it.
+CREATE TABLE upload_pieces (
+    upload uuid NOT NULL,
+    place integer NOT NULL,
+    bytes bytea NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (upload, place)
+);
+
 CREATE TABLE entries (
     batch_id bigint NOT NULL REFERENCES batches ON DELETE CASCADE,
     place integer NOT NULL,
@@ -303,4 +314,31 @@ CREATE TABLE entries (
     step jsonb,
     fate jsonb,
     PRIMARY KEY (batch_id, place)
+);
+
+-- A window of sound that one process has asked another to transcribe, and then its words.
+CREATE UNLOGGED TABLE hearings (
+    id uuid PRIMARY KEY,
+    samples bytea NOT NULL,
+    cues jsonb NOT NULL,
+    outcome jsonb,
+    asked_at timestamptz NOT NULL DEFAULT now()
+);
+
+-- Updates from Telegram's webhook that the next one may belong to.
+CREATE TABLE held_updates (
+    id bigint PRIMARY KEY,
+    chat bigint NOT NULL,
+    update text NOT NULL,
+    held_at timestamptz NOT NULL DEFAULT now()
+);
+
+-- A dependency's failures since it last worked.
+CREATE TABLE faults (
+    dependency text PRIMARY KEY,
+    failure jsonb NOT NULL,
+    failures integer NOT NULL DEFAULT 1,
+    since timestamptz NOT NULL DEFAULT now(),
+    latest_at timestamptz NOT NULL DEFAULT now(),
+    is_told boolean NOT NULL DEFAULT false
 );

@@ -13,6 +13,8 @@ pub mod cli;
 pub mod config;
 pub mod domain;
 mod extract;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod inference;
 mod ingest;
 mod install;
@@ -28,4 +30,5 @@ mod store;
 pub mod text;
 mod tools;
 mod transfer;
+mod vitals;
 mod web;

@@ -346,6 +346,30 @@ skill-before = { " " }(previous version: { $passed })
 reindexed = Everything is indexed.
 chat-greeting = Paste a link to save it, or ask a question. /help has more, and Ctrl-D leaves.
 serving = Krawl is running. Ctrl-C stops it.
+working = This worker takes: { $kinds }. Ctrl-C stops it.
+alert = Something that I depend on keeps failing.
+alert-site = The last { $count } links on { $site } have all failed.
+alert-once = I won't tell you of this again while it lasts. `krawl doctor` on my machine checks everything.
+backed-up = Backed up all libraries to { $file }, with { $count ->
+    [one] 1 item
+   *[other] { $count } items
+}. The settings file is not in it.
+restored-backup = Restored { $count ->
+    [one] 1 item
+   *[other] { $count } items
+}.
+doctor-unset = not set up, which is allowed
+doctor-waiting = { $count } waiting
+doctor-sound = its sound was downloaded
+init-welcome = This sets Krawl up. Press Enter to leave anything out. Tokens and keys do not show as you type.
+init-telegram_token = The Telegram bot's token. To get one, send /newbot to https://t.me/BotFather
+init-discord_token = The Discord bot's token. To get one, make an application at https://discord.com/developers/applications, and on its Bot page switch on Message Content and press Reset Token.
+init-llm_provider = Whose language model writes summaries and answers: anthropic, openai (or any compatible server), deepseek, gemini or ollama? With none, they are quoted from the text.
+init-llm_model = The model's name, as its provider spells it.
+init-llm_url = The server's address, unless it is the provider's own. For a compatible server it ends in /v1.
+init-llm_key = The API key.
+init-exists = { $file } is there already. Edit it, or move it away to start afresh
+init-done = Wrote { $file }. Now run `krawl serve`, which says how to become the bot's owner.
 serving-telegram = Telegram: @{ $bot }, at { $link }
 serving-discord = Discord: { $bot }. To add it to a server, open { $link }
 privacy-mode = Its privacy mode is on, so it sees a group's links only where it is an admin. To change that, send /setprivacy to @BotFather and choose Disable.
@@ -467,6 +491,10 @@ failure-settings = A setting needs fixing: { $detail }.
 failure-install = Something that Krawl needs could not be installed ({ $detail }). Check the network and try again; finished downloads are kept.
 failure-disk_full = The disk is full ({ $detail }). Free some space on the machine that runs Krawl, then try again.
 failure-database = The database is not available: { $detail }.
+failure-newer_data = This data was written by a newer Krawl (format { $detail }), and is left as it is. Upgrade Krawl to open it.
+failure-not_empty = This installation already has data, so nothing was restored. Choose an empty one, or add --force to replace all of it.
+failure-in_use = Another Krawl process is using this database, so nothing was restored. Stop `serve` and the workers first.
+failure-unattended = Jobs of the kind `{ $detail }` have waited for over 15 minutes. Start `krawl serve`, or a worker that takes them.
 failure-search_down = The search server is not available: { $detail }.
 failure-bad_token = Telegram does not accept the bot token ({ $detail }). Copy it again from @BotFather into KRAWL_TELEGRAM_TOKEN.
 failure-bad_discord_token = Discord does not accept the bot token ({ $detail }). Reset it on the Bot page of the developer portal, and copy it into KRAWL_DISCORD_TOKEN.

@@ -1,6 +1,6 @@
 //! The loop that alternates the model and its tools. It knows no platform and no skill.
 
-mod arguments;
+pub mod arguments;
 mod documents;
 mod tool;
 mod turn;

@@ -33,6 +33,7 @@ use crate::{
         intent::{self, Intent},
         links,
     },
+    vitals::Vitals,
 };
 
 pub struct Assistant {
@@ -42,6 +43,7 @@ pub struct Assistant {
     pub ingest: Arc<Ingest>,
     pub model: Option<Arc<Model>>,
     pub skills: Arc<Skills>,
+    pub vitals: Vitals,
 }
 
 impl Assistant {
@@ -53,7 +55,7 @@ impl Assistant {
             Box::pin(self.dispatch(&asker, request, files)).await.map_err(Failure::from)
         {
             tracing::info!(%failure, "a request failed");
-            asker.outbox.reply(Reply::Refusal(present::failure(&failure, asker.language)));
+            asker.outbox.fail(&failure, Reply::Refusal(present::failure(&failure, asker.language)));
         }
     }
 

@@ -1,11 +1,12 @@
 //! Chat platforms. An adapter normalises what arrives and renders what is sent, and no more.
 
 mod access;
-pub mod discord;
+mod bots;
+mod discord;
 mod post;
 mod reception;
-mod split;
-pub mod telegram;
+pub mod split;
+mod telegram;
 mod visits;
 
 use std::{collections::HashMap, path::Path, sync::Arc};
@@ -13,6 +14,7 @@ use std::{collections::HashMap, path::Path, sync::Arc};
 pub use access::Access;
 use anyhow::Result;
 use async_trait::async_trait;
+pub use bots::Bots;
 pub use reception::Reception;
 pub use visits::{Freshness, Visit};
 
@@ -24,6 +26,11 @@ pub trait Channel: Send + Sync {
 
     /// Hands what arrives to `reception`. Returns only if the platform shuts the bot out.
     async fn listen(self: Arc<Self>, reception: &Reception) -> Result<()>;
+
+    /// Where the platform posts what arrives, if it does. Every `serve` process takes those.
+    fn webhook(self: Arc<Self>, _: Arc<Reception>) -> axum::Router {
+        axum::Router::new()
+    }
 
     /// Shows the sender at once that the message was taken.
     async fn acknowledge(&self, inbound: &Inbound);

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::Result;
 
-use super::{Access, post};
+use super::{Access, Channel, post};
 use crate::{
     domain::{Account, Command, Failure, Inbound, Message, Reply, Request, Saving, Trust},
     present, process,
@@ -51,6 +51,24 @@ impl Reception {
             ..State::default()
         };
         Ok(Self { access, state: Mutex::new(state) })
+    }
+
+    /// Takes a channel's messages whenever no other process does. Returns as [`Channel::listen`] does.
+    pub async fn attend(&self, channel: &Arc<dyn Channel>) -> Result<()> {
+        let platform = channel.platform();
+        let mut claim = self.access.store.claim(format!("listen to {platform}"));
+        loop {
+            if claim.is_ours().await != Some(true) {
+                tracing::info!(%platform, "standing by while another process takes the messages");
+                claim.until_ours_is(true).await;
+                tracing::info!(%platform, "taking the messages");
+            }
+            // While the database is away it goes on, to tell people so.
+            tokio::select! {
+                ended = Arc::clone(channel).listen(self) => return ended,
+                () = claim.until_ours_is(false) => {}
+            }
+        }
     }
 
     /// The code that makes its sender the owner, while there is none.
@@ -123,7 +141,12 @@ impl Reception {
         }
         let name = inbound.group_name.as_ref().unwrap_or(&inbound.sender_name);
         store
-            .describe(place.account, name, Some(inbound.chat.id).filter(|_| !place.is_group))
+            .describe(
+                place.account,
+                name,
+                Some(inbound.chat.id).filter(|_| !place.is_group),
+                inbound.language,
+            )
             .await?;
         let is_new = store.accept(inbound).await?;
 

@@ -111,7 +111,7 @@ impl Library<'_> {
             while let Some(event) = events.recv().await {
                 match event {
                     Event::Step(step) => progress.report(step),
-                    Event::Reply(reply) => {
+                    Event::Reply(reply) | Event::Outage(reply) => {
                         progress = self.terminal.progress();
                         on_reply(reply);
                     }

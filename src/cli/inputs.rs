@@ -18,6 +18,7 @@ use crate::{
         intent::{self, Intent},
         links, one_line,
     },
+    vitals::Vitals,
 };
 
 const AT_ONCE: usize = 8;
@@ -58,7 +59,7 @@ pub async fn extract(
     terminal: &Terminal,
     arguments: Vec<OsString>,
 ) -> Result<()> {
-    let model = Model::from_config(&config)?.map(Arc::new);
+    let model = Model::from_config(&config, &Vitals::default())?.map(Arc::new);
     let extractor = Extractor::new(config, model);
     let work =
         async |input: &Input| extractor.extract(&input.source, library, &terminal.progress()).await;

@@ -1,6 +1,9 @@
 //! The command line.
 
+mod arguments;
 mod chat;
+mod doctor;
+mod init;
 mod inputs;
 mod library;
 mod passes;
@@ -11,10 +14,12 @@ mod terminal;
 mod tidy;
 mod transfer;
 
-use std::{ffi::OsString, path::PathBuf, process::ExitCode, sync::Arc};
+use std::{process::ExitCode, sync::Arc};
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+pub use arguments::Arguments;
+use arguments::{Command, LibraryCommand};
+use clap::CommandFactory;
 use futures::FutureExt;
 use library::Library;
 use skills::SkillsCommand;
@@ -24,158 +29,48 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     app::App,
-    config::Config,
+    config::{Config, Role},
     domain::{ItemId, LibraryId},
 };
 
 /// What a shell reports for a program that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
 
-/// Keeps what videos and articles say, and answers with the second at which it is said.
-#[derive(Parser)]
-#[command(
-    version,
-    after_help = "Settings come from KRAWL_* variables or krawl.toml. None is needed to start."
-)]
-pub struct Arguments {
-    #[command(subcommand)]
-    command: Command,
-    /// Print one JSON object a line
-    #[arg(long, global = true)]
-    json: bool,
-    /// The library to use; 1 is the first owner's
-    #[arg(long, global = true, value_name = "ID", default_value_t = LibraryId::HOME.0)]
-    library: i64,
-}
-
-#[derive(Subcommand)]
-enum Command {
-    #[command(flatten)]
-    OnLibrary(LibraryCommand),
-    /// Print the text of links or files, and save nothing
-    Extract {
-        #[arg(required = true, value_name = "INPUT")]
-        inputs: Vec<OsString>,
-    },
-    /// Run the bots, the web pages and the API
-    Serve,
-    #[command(hide = true)]
-    ReadArchive { name: String },
-    /// Work with skills
-    #[command(subcommand)]
-    Skills(SkillsCommand),
-}
-
-#[derive(Subcommand)]
-enum LibraryCommand {
-    /// Save links, share texts or files, and print their summaries
-    Save {
-        #[arg(required = true, value_name = "INPUT")]
-        inputs: Vec<OsString>,
-        /// Save every entry of a playlist or feed, without asking
-        #[arg(long)]
-        all: bool,
-        /// Complete this item, whose text is missing or partial
-        #[arg(long, value_name = "ID", conflicts_with = "all")]
-        into: Option<i64>,
-    },
-    /// Fetch failed links again: these, or else all of them
-    Retry {
-        #[arg(value_name = "ID")]
-        ids: Vec<i64>,
-    },
-    /// Answer a question from the library, with citations
-    Ask {
-        #[arg(required = true)]
-        question: Vec<String>,
-    },
-    /// Print the passages that best match a question
-    Search {
-        /// With -, one question a line from standard input
-        #[arg(required = true)]
-        question: Vec<String>,
-        /// How many passages
-        #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..=100))]
-        top_k: u8,
-    },
-    /// List saved items, newest first
-    List,
-    /// Print an item's summary and text
-    Show {
-        id: i64,
-        /// Without the glossary's corrections
-        #[arg(long)]
-        original: bool,
-    },
-    /// Rename, retag or annotate an item
-    Edit {
-        id: i64,
-        #[command(flatten)]
-        changes: tidy::Changes,
-    },
-    /// Delete items
-    Delete {
-        #[arg(required = true, value_name = "ID")]
-        ids: Vec<i64>,
-        /// Do not ask first
-        #[arg(long, short)]
-        yes: bool,
-    },
-    /// Bring back a deleted item: this one, or else the last
-    Undo { id: Option<i64> },
-    /// Correct a misheard name in every transcript, or list the corrections
-    Glossary {
-        heard: Option<String>,
-        /// Leave it out to remove the correction
-        meant: Option<String>,
-    },
-    /// Bring in bookmarks, another service's export, a list of links, or Krawl's own export
-    Import {
-        file: PathBuf,
-        /// Do not ask before a large one
-        #[arg(long, short)]
-        yes: bool,
-        /// Only say what it would take
-        #[arg(long)]
-        dry_run: bool,
-    },
-    /// Write the library to a zip, with a Markdown note for each item
-    Export {
-        #[arg(value_name = "FILE.zip")]
-        file: PathBuf,
-    },
-    /// Print a link that signs you in to the web pages
-    Web,
-    /// Work with tokens for the API
-    #[command(subcommand)]
-    Tokens(passes::TokensCommand),
-    /// Offer the skills' tools to another agent, over standard input and output
-    Mcp {
-        #[arg(long)]
-        read_only: bool,
-    },
-    /// Rebuild the search index, and make the vectors that are missing
-    Reindex,
-    /// Talk to the bot in this terminal
-    Chat,
-}
-
 impl Arguments {
     pub async fn run(self) -> ExitCode {
         crate::process::keep_little_in_reserve();
-        let config = Config::load();
-        let log = if matches!(self.command, Command::Serve) { "krawl=info" } else { "krawl=warn" };
+        let config = self.command.settings();
+        let log = if self.command.role() == Role::Command { "krawl=warn" } else { "krawl=info" };
         let terminal = Terminal::new(self.json, log, config.as_ref().ok());
         let shutdown = CancellationToken::new();
         let result = async {
-            let mut config = config?;
-            config.is_serving = matches!(self.command, Command::Serve);
-            let config = Arc::new(config);
+            let config = Arc::new(config?);
             cancel_on_signal(shutdown.clone())?;
             let library = LibraryId(self.library);
-            // `serve` winds down by itself. The others are dropped, which ends their children.
+            // `serve` and `worker` wind down by themselves. The others are dropped, which ends their children.
             let work = match self.command {
                 Command::Serve => return serve::run(config, &terminal, &shutdown).await.map(Some),
+                Command::Worker { listen, .. } => {
+                    return serve::work(config, listen, &terminal, &shutdown).await.map(Some);
+                }
+                Command::Completions { shell } => {
+                    let mut script = Vec::new();
+                    clap_complete::generate(shell, &mut Self::command(), "krawl", &mut script);
+                    terminal.print(
+                        serde_json::json!({"script": String::from_utf8_lossy(&script)}),
+                        String::from_utf8(script)?,
+                    );
+                    return Ok(Some(()));
+                }
+                Command::Init => init::run(&terminal).boxed_local(),
+                Command::Doctor(wishes) => {
+                    doctor::run(config, library, wishes, &terminal).boxed_local()
+                }
+                Command::Restore { file, force } => {
+                    let terminal = &terminal;
+                    async move { transfer::restore(config, terminal, &file, force).await }
+                        .boxed_local()
+                }
                 Command::ReadArchive { name } => {
                     return crate::extract::read_archive_on_stdin(&name, &config).map(Some);
                 }
@@ -241,6 +136,7 @@ async fn perform(command: LibraryCommand, library: Library<'_>, app: &App) -> Re
         LibraryCommand::Glossary { heard, meant } => library.glossary(heard, meant).await,
         LibraryCommand::Import { file, yes, dry_run } => library.import(&file, yes, dry_run).await,
         LibraryCommand::Export { file } => library.export(&file).await,
+        LibraryCommand::Backup { file } => library.back_up(&file).await,
         LibraryCommand::Web => library.web().await,
         LibraryCommand::Tokens(command) => library.tokens(command).await,
         LibraryCommand::Mcp { read_only } => {

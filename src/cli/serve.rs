@@ -1,18 +1,20 @@
-//! `serve`: starts the bot, and tells the operator how to reach it.
+//! `serve` and `worker`: each starts, and tells the operator what it does.
 
-use std::sync::Arc;
+use std::{net::SocketAddr, sync::Arc};
 
 use anyhow::Result;
 use futures::future::OptionFuture;
 use serde_json::json;
+use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use super::Terminal;
 use crate::{
     app::App,
-    bot::{Access, Channel, Reception, discord::Discord, telegram::Telegram},
+    assistant::Assistant,
+    bot::{Access, Bots, Reception},
     config::Config,
-    domain::Cause,
+    domain::{Cause, Failure, JobKind},
 };
 
 pub async fn run(
@@ -22,41 +24,12 @@ pub async fn run(
 ) -> Result<()> {
     let language = terminal.language;
     let start = async {
-        let listener = tokio::net::TcpListener::bind(config.listen).await;
-        let listener = listener.map_err(|error| {
-            Cause::Settings.with(format!(
-                "cannot listen on {} (KRAWL_LISTEN): {}",
-                config.listen,
-                error.kind()
-            ))
-        })?;
-        let (telegram, discord) = tokio::join!(
-            OptionFuture::from(
-                config
-                    .telegram_token
-                    .as_ref()
-                    .map(|token| Telegram::connect(Arc::clone(&config), token))
-            ),
-            OptionFuture::from(
-                config
-                    .discord_token
-                    .as_ref()
-                    .map(|token| Discord::connect(Arc::clone(&config), token))
-            )
-        );
-        let (telegram, discord) =
-            (telegram.transpose()?.map(Arc::new), discord.transpose()?.map(Arc::new));
-        let channels: [Option<Arc<dyn Channel>>; 2] =
-            [telegram.clone().map(|bot| bot as _), discord.clone().map(|bot| bot as _)];
+        let (listener, bots) = (listen(config.listen).await?, Bots::connect(&config).await?);
         let app = App::start(Arc::clone(&config), &terminal.progress()).await?;
-        let access = Access::new(
-            Arc::clone(&config),
-            app.assistant.store.clone(),
-            channels.into_iter().flatten().collect(),
-        );
-        anyhow::Ok((listener, telegram, discord, app, Reception::open(Arc::new(access)).await?))
+        let reception = Arc::new(Reception::open(access(&app, &bots)).await?);
+        anyhow::Ok((listener, bots, app, reception))
     };
-    let Some((listener, telegram, discord, app, reception)) =
+    let Some((listener, bots, app, reception)) =
         shutdown.run_until_cancelled(start).await.transpose()?
     else {
         return Ok(());
@@ -66,7 +39,7 @@ pub async fn run(
     let code = reception.claim_code().filter(|_| has_bot);
     let (mut row, mut lines) =
         (json!({"ok": true, "claim_code": code, "listen": listener.local_addr()?}), Vec::new());
-    if let Some(Telegram { me, .. }) = telegram.as_deref() {
+    if let Some(me) = bots.telegram.as_ref().map(|telegram| &telegram.me) {
         let start = code.as_ref().map(|code| format!("?start={code}")).unwrap_or_default();
         let link = format!("https://t.me/{}{start}", me.username);
         lines.push(language.say_with(
@@ -76,7 +49,7 @@ pub async fn run(
         lines.extend((!me.can_read_all_group_messages).then(|| language.say("privacy-mode")));
         row["telegram"] = json!({"bot": me.username, "link": link, "reads_groups": me.can_read_all_group_messages});
     }
-    if let Some(discord) = discord {
+    if let Some(discord) = &bots.discord {
         let (bot, link) = (discord.me.name.as_str(), discord.invite_link());
         lines.push(
             language
@@ -94,4 +67,57 @@ pub async fn run(
     lines.push(language.say("serving"));
     terminal.print(row, lines.join("\n"));
     app.serve(listener, &reception, shutdown).await
+}
+
+pub async fn work(
+    config: Arc<Config>,
+    address: Option<SocketAddr>,
+    terminal: &Terminal,
+    shutdown: &CancellationToken,
+) -> Result<()> {
+    let start = async {
+        let listener = OptionFuture::from(address.map(listen)).await.transpose()?;
+        let replies = config.jobs != [JobKind::Speech];
+        let bots = if replies { Bots::connect(&config).await? } else { Bots::default() };
+        let app = App::start(Arc::clone(&config), &terminal.progress()).await?;
+        let access = access(&app, &bots);
+        // It would take that platform's jobs, and fail each of them.
+        for party in app
+            .assistant
+            .store
+            .all_parties()
+            .await?
+            .iter()
+            .filter(|party| replies && !party.name.is_empty())
+        {
+            let platform = party.account.platform;
+            access.channel(platform).map_err(|_| {
+                let setting = format!("KRAWL_{platform}_TOKEN").to_uppercase();
+                Cause::Settings.with(format!("a worker needs the same {setting} as `serve`"))
+            })?;
+        }
+        anyhow::Ok((listener, app, access))
+    };
+    let Some((listener, app, access)) = shutdown.run_until_cancelled(start).await.transpose()?
+    else {
+        return Ok(());
+    };
+    let kinds: Vec<&str> = config.jobs.iter().map(JobKind::into_str).collect();
+    let address = listener.as_ref().map(TcpListener::local_addr).transpose()?;
+    terminal.print(
+        json!({"ok": true, "jobs": kinds, "listen": address}),
+        terminal.language.say_with("working", [("kinds", kinds.join(", ").into())]),
+    );
+    app.work(listener, &access, shutdown).await
+}
+
+async fn listen(address: SocketAddr) -> Result<TcpListener, Failure> {
+    TcpListener::bind(address).await.map_err(|error| {
+        Cause::Settings.with(format!("cannot listen on {address} (KRAWL_LISTEN): {}", error.kind()))
+    })
+}
+
+fn access(app: &App, bots: &Bots) -> Arc<Access> {
+    let Assistant { config, store, .. } = &*app.assistant;
+    Arc::new(Access::new(Arc::clone(config), store.clone(), bots.channels()))
 }

@@ -16,7 +16,7 @@ use serde_json::Value;
 use tracing_subscriber::EnvFilter;
 
 use crate::{
-    config::Config,
+    config::{Config, LogFormat},
     domain::{Failure, Item, Language, Progress, Reply, RichText, Stage, Style},
     present,
 };
@@ -34,12 +34,14 @@ impl Terminal {
     pub fn new(json: bool, usual_log: &str, config: Option<&Config>) -> Self {
         let filter =
             EnvFilter::new(config.and_then(|config| config.log.as_deref()).unwrap_or(usual_log));
-        tracing_subscriber::fmt()
+        let logs = tracing_subscriber::fmt()
             .with_env_filter(filter)
             .with_target(false)
-            .with_ansi(io::stderr().is_terminal())
-            .with_writer(io::stderr)
-            .init();
+            .with_writer(io::stderr);
+        match config.map(|config| config.log_format) {
+            Some(LogFormat::Json) => logs.json().flatten_event(true).with_span_list(false).init(),
+            _ => logs.with_ansi(io::stderr().is_terminal()).init(),
+        }
         let locale = ["LC_ALL", "LC_MESSAGES", "LANG"]
             .into_iter()
             .find_map(|name| env::var(name).ok().filter(|tag| !tag.is_empty()));
@@ -58,6 +60,12 @@ impl Terminal {
     /// One result: `row` with `--json`, and `text` without.
     pub fn print(&self, row: Value, text: impl Into<Reply>) {
         self.print_rows([row], text);
+    }
+
+    /// As [`Self::print`], with no blank line before it.
+    pub fn print_line(&self, row: Value, line: &str) {
+        self.has_printed.store(false, Relaxed);
+        self.print(row, line.to_owned());
     }
 
     pub fn print_rows(&self, rows: impl IntoIterator<Item = Value>, text: impl Into<Reply>) {
@@ -125,6 +133,17 @@ impl Terminal {
         self.note(&format!("{question} [y/N] "));
         let answer = tokio::task::spawn_blocking(|| io::stdin().lines().next()).await;
         matches!(answer, Ok(Some(Ok(answer))) if answer.trim().starts_with(['y', 'Y', '是']))
+    }
+
+    /// The end of the input is an empty answer.
+    pub async fn ask(&self, question: &str, is_secret: bool) -> io::Result<String> {
+        self.note(&format!("\n{question}\n> "));
+        let hides = is_secret && self.can_ask() && io::stderr().is_terminal();
+        let read = move || match hides {
+            true => console::Term::stderr().read_secure_line(),
+            false => io::stdin().lines().next().unwrap_or(Ok(String::new())),
+        };
+        tokio::task::spawn_blocking(read).await?
     }
 
     pub fn exit_code(&self) -> ExitCode {

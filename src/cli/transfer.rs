@@ -1,18 +1,25 @@
-//! `import` and `export`.
+//! `import`, `export`, `backup` and `restore`.
 
 use std::{
+    fs::File,
     io::{BufWriter, ErrorKind},
     path::Path,
+    sync::Arc,
 };
 
 use anyhow::{Context, Result, bail};
 use futures::{StreamExt, stream};
 use serde_json::json;
 
-use super::library::Library;
+use super::{Terminal, library::Library};
 use crate::{
-    domain::{Cause, Content, Entry, Progress, Tally},
-    present, transfer,
+    app::App,
+    assistant::Assistant,
+    config::Config,
+    domain::{Cause, Content, Entry, Progress, Stage, Tally},
+    present,
+    stack::Stack,
+    transfer::{self, Backup},
 };
 
 const AT_ONCE: usize = 8;
@@ -77,31 +84,11 @@ impl Library<'_> {
         Ok(())
     }
 
-    /// A file that is there is replaced only once the new one is whole.
     pub async fn export(&self, path: &Path) -> Result<()> {
-        if path.exists()
-            && path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("zip"))
-        {
-            bail!(
-                Cause::InvalidInput.with(format!("{} exists, and is not a .zip", path.display()))
-            );
-        }
-        let unwritable = |error: std::io::Error| {
-            let reason = if error.kind() == ErrorKind::NotFound {
-                "there is no such folder".into()
-            } else {
-                error.kind().to_string()
-            };
-            Cause::InvalidInput.with(format!("cannot write {}: {reason}", path.display()))
+        let export = async |file: BufWriter<&File>| {
+            transfer::export(&self.assistant.store, &self.view, file).await
         };
-        let file = tempfile::NamedTempFile::new_in(
-            std::path::absolute(path)?.parent().context("it has no folder")?,
-        )
-        .map_err(unwritable)?;
-        let count =
-            transfer::export(&self.assistant.store, &self.view, BufWriter::new(file.as_file()))
-                .await?;
-        file.persist(path).map_err(|error| unwritable(error.error))?;
+        let count = write_zip(path, export).await?;
         let values = [("count", count.into()), ("file", path.display().to_string().into())];
         self.terminal.print(
             json!({"ok": true, "exported": count}),
@@ -109,4 +96,67 @@ impl Library<'_> {
         );
         Ok(())
     }
+
+    pub async fn back_up(&self, path: &Path) -> Result<()> {
+        let Assistant { store, config, .. } = self.assistant;
+        let count = write_zip(path, async |file: BufWriter<&File>| {
+            transfer::back_up(store, config, file).await
+        })
+        .await?;
+        let values = [("count", count.into()), ("file", path.display().to_string().into())];
+        self.terminal.print(
+            json!({"ok": true, "items": count}),
+            self.terminal.language.say_with("backed-up", values),
+        );
+        Ok(())
+    }
+}
+
+pub async fn restore(
+    config: Arc<Config>,
+    terminal: &Terminal,
+    path: &Path,
+    force: bool,
+) -> Result<()> {
+    let (backup, progress) = (Backup::open(path)?, terminal.progress());
+    let stack = Stack::join(Arc::clone(&config)).await?;
+    let count = backup.restore(&stack.start(&progress).await?.database_url, &config, force).await?;
+    progress.begin(Stage::Indexing, "");
+    let app = App::start(config, &progress).await?;
+    let search = &app.assistant.search;
+    if let Err(error) = search.rebuild_keywords().await.and(search.index_vectors().await) {
+        tracing::warn!("search is slower until `serve` has indexed it all: {error:#}");
+    }
+    terminal.print(
+        json!({"ok": true, "items": count}),
+        terminal.language.say_with("restored-backup", [("count", count.into())]),
+    );
+    Ok(())
+}
+
+/// A file that is there is replaced only once the new one is whole, and on the disk.
+async fn write_zip<T>(
+    path: &Path,
+    write: impl AsyncFnOnce(BufWriter<&File>) -> Result<T>,
+) -> Result<T> {
+    if path.exists()
+        && path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("zip"))
+    {
+        bail!(Cause::InvalidInput.with(format!("{} exists, and is not a .zip", path.display())));
+    }
+    let unwritable = |error: std::io::Error| {
+        let reason = if error.kind() == ErrorKind::NotFound {
+            "there is no such folder".into()
+        } else {
+            error.kind().to_string()
+        };
+        Cause::InvalidInput.with(format!("cannot write {}: {reason}", path.display()))
+    };
+    let whole_path = std::path::absolute(path)?;
+    let file = tempfile::NamedTempFile::new_in(whole_path.parent().context("it has no folder")?)
+        .map_err(unwritable)?;
+    let written = write(BufWriter::new(file.as_file())).await?;
+    file.as_file().sync_all()?;
+    file.persist(path).map_err(|error| unwritable(error.error))?;
+    Ok(written)
 }

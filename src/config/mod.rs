@@ -15,11 +15,14 @@ use anyhow::{Context, Result, bail, ensure};
 use config::{FileFormat, Source, Value};
 use directories::ProjectDirs;
 use serde::Deserialize;
+use strum::VariantArray;
 use url::Url;
 use values::list;
-pub use values::{Allowed, Script, Secret, SizeLimit};
+pub use values::{Allowed, LogFormat, Role, Script, Secret, SizeLimit};
 
-use crate::domain::{Account, Budget, Cause, Failure, Language, LibraryId, Settings, Trust};
+use crate::domain::{
+    Account, Budget, Cause, Failure, JobKind, Language, LibraryId, Settings, Trust,
+};
 
 #[derive(Debug, Deserialize)]
 #[serde(default)]
@@ -33,6 +36,7 @@ pub struct Config {
     secrets: BTreeMap<String, Secret>,
     pub language: Option<Language>,
     pub log: Option<String>,
+    pub log_format: LogFormat,
 
     pub listen: SocketAddr,
     pub public_url: Option<Url>,
@@ -44,6 +48,7 @@ pub struct Config {
 
     pub telegram_token: Option<Secret>,
     pub telegram_api_url: Url,
+    pub telegram_webhook_secret: Option<Secret>,
     pub discord_token: Option<Secret>,
     pub discord_api_url: Url,
     #[serde(deserialize_with = "list")]
@@ -66,9 +71,10 @@ pub struct Config {
     pub chinese_script: Script,
     pub gpu: bool,
     pub idle_seconds: u64,
-    /// Whether people in chats are waiting on this process.
     #[serde(skip)]
-    pub is_serving: bool,
+    pub role: Role,
+    #[serde(deserialize_with = "list")]
+    pub jobs: Vec<JobKind>,
 
     pub cookies_file: Option<PathBuf>,
     #[serde(deserialize_with = "list")]
@@ -109,6 +115,7 @@ impl Default for Config {
             secrets: BTreeMap::new(),
             language: None,
             log: None,
+            log_format: LogFormat::Text,
             listen: ([127, 0, 0, 1], 8484).into(),
             public_url: None,
             database_url: None,
@@ -117,6 +124,7 @@ impl Default for Config {
             conda_channel: "conda-forge".into(),
             telegram_token: None,
             telegram_api_url: Url::parse("https://api.telegram.org").expect("a valid URL"),
+            telegram_webhook_secret: None,
             discord_token: None,
             discord_api_url: Url::parse("https://discord.com").expect("a valid URL"),
             owners: Vec::new(),
@@ -135,7 +143,8 @@ impl Default for Config {
             chinese_script: Script::Simplified,
             gpu: true,
             idle_seconds: 120,
-            is_serving: false,
+            role: Role::Command,
+            jobs: JobKind::VARIANTS.into(),
             cookies_file: None,
             cookie_libraries: vec![LibraryId::HOME],
             resolver_command: None,
@@ -166,12 +175,17 @@ impl Default for Config {
 
 impl Config {
     pub fn load() -> Result<Self, Failure> {
+        Self::with_file(
+            &settings_file().map_err(|error| Failure::classify(&error, Cause::Settings))?,
+        )
+    }
+
+    /// The settings if `krawl.toml` had this in it.
+    pub fn with_file(file: &str) -> Result<Self, Failure> {
         let variables = env::vars_os().filter_map(|(name, value)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         });
-        settings_file()
-            .and_then(|file| Self::parse(&file, variables))
-            .map_err(|error| Failure::classify(&error, Cause::Settings))
+        Self::parse(file, variables).map_err(|error| Failure::classify(&error, Cause::Settings))
     }
 
     fn parse(file: &str, variables: impl Iterator<Item = (String, String)>) -> Result<Self> {
@@ -220,6 +234,18 @@ impl Config {
                 .is_none_or(|url| url.path() == "/" && url.scheme().starts_with("http")),
             "KRAWL_PUBLIC_URL must be like https://krawl.example.org, with no path"
         );
+        if let Some(secret) = &config.telegram_webhook_secret {
+            ensure!(
+                config.public_url.as_ref().is_some_and(|url| url.scheme() == "https"),
+                "Telegram's webhook needs a KRAWL_PUBLIC_URL that starts with https://"
+            );
+            let (secret, is_allowed) =
+                (secret.expose(), |c: char| c.is_ascii_alphanumeric() || "_-".contains(c));
+            ensure!(
+                (16..=256).contains(&secret.len()) && secret.chars().all(is_allowed),
+                "KRAWL_TELEGRAM_WEBHOOK_SECRET must be 16 to 256 letters, digits, `_` or `-`"
+            );
+        }
         ensure!(config.max_steps > 0, "KRAWL_MAX_STEPS must be at least 1");
         for (name, pause) in
             [("SITE", config.site_pause_seconds), ("CARD", config.card_pause_seconds)]
@@ -248,12 +274,21 @@ impl Config {
         self.gpu && Path::new("/dev/nvidiactl").exists()
     }
 
-    pub fn uploads_dir(&self) -> PathBuf {
-        self.data_dir.join("uploads")
+    /// Whether this process runs such jobs. With a transcription API, there are none for speech.
+    pub fn takes(&self, kind: JobKind) -> bool {
+        self.jobs.contains(&kind) && (kind != JobKind::Speech || self.speech_url.is_none())
     }
 
-    pub fn upload(&self, id: uuid::Uuid) -> PathBuf {
-        self.uploads_dir().join(id.to_string())
+    /// On another machine, a worker's own index would take changes that were meant for the others'.
+    pub fn runs_meilisearch(&self) -> bool {
+        self.meili_url.is_none() && (self.role != Role::Worker || self.database_url.is_none())
+    }
+
+    /// Where `krawl.toml` is, or else where it is looked for last.
+    pub fn file() -> PathBuf {
+        settings_path().unwrap_or_else(|| {
+            usual_folder("/etc/krawl", ProjectDirs::config_dir).join("krawl.toml")
+        })
     }
 
     /// Where a browser finds the web pages.

@@ -24,7 +24,7 @@ pub struct Entry {
 pub enum Content {
     Link(Url),
     Text(String),
-    /// A file in the folder of uploads. Its name is the entry's title.
+    /// A file that is kept until it is read. Its name is the entry's title.
     Upload(uuid::Uuid),
     Archived(Box<Archived>),
     Manifest(Box<Manifest>),

@@ -61,6 +61,13 @@ row_id!(
 PassId
 );
 
+impl TurnId {
+    /// What every line that is logged about the turn carries, in whichever process.
+    pub fn span(self) -> tracing::Span {
+        tracing::info_span!("turn", id = self.0)
+    }
+}
+
 impl LibraryId {
     /// The library of the command line, which the first owner shares.
     pub const HOME: Self = Self(1);

@@ -10,6 +10,7 @@ mod inbound;
 mod item;
 mod meter;
 mod on_need;
+mod operation;
 mod passage;
 mod progress;
 mod reply;
@@ -28,6 +29,7 @@ pub use inbound::{Attachment, Chat, Inbound, Interaction, Language, Message, Req
 pub use item::{Field, Item, Point, Related, Saved, Summary, UNDO_DAYS};
 pub use meter::{Budget, Meter, Usage};
 pub use on_need::OnNeed;
+pub use operation::{Dependency, Fault, JobKind};
 pub use passage::{Answer, Citation, Filter, Hit, Part, Passage, Sentence};
 pub use progress::{Dictation, Event, Outbox, Progress, Stage, Step};
 pub use reply::{Action, Button, Reply, RichText, Span, Style, Suggestion};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{mpsc, watch};
 
-use super::{Document, Meter, Reply};
+use super::{Cause, Document, Failure, Meter, Reply};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumIter,
@@ -89,6 +89,8 @@ impl Progress {
 pub enum Event {
     Step(Step),
     Reply(Reply),
+    /// The database was lost. This is what to say if the work cannot be done again.
+    Outage(Reply),
 }
 
 /// Carries a turn's events to whatever shows them. They end when it is dropped.
@@ -107,6 +109,12 @@ impl Outbox {
     pub fn reply(&self, reply: impl Into<Reply>) {
         // The work goes on when nobody is listening any more.
         let _ = self.sender.send(Event::Reply(reply.into()));
+    }
+
+    /// `reply` tells of `failure`.
+    pub fn fail(&self, failure: &Failure, reply: impl Into<Reply>) {
+        let event = if failure.cause == Cause::Database { Event::Outage } else { Event::Reply };
+        let _ = self.sender.send(event(reply.into()));
     }
 
     pub fn progress(&self) -> Progress {

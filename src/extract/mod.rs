@@ -6,20 +6,20 @@
 mod apart;
 mod archive;
 mod article;
-mod feed;
+pub mod feed;
 mod file;
 mod html;
 mod pdf;
 mod pictures;
-mod platforms;
+pub mod platforms;
 mod post;
 mod probe;
 mod recording;
 mod resolver;
-mod subtitles;
+pub mod subtitles;
 mod visit;
 mod web;
-mod ytdlp;
+pub mod ytdlp;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 

@@ -12,5 +12,5 @@ mod windows;
 
 pub use embedding::{Embedder, Vector};
 pub use sound::SAMPLE_RATE;
-pub use speech::Speech;
-pub use whisper::Cues;
+pub use speech::{Ear, Speech};
+pub use whisper::{Cues, Word};

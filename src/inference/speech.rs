@@ -1,16 +1,19 @@
 //! Speech to timed text, by Whisper on this machine or by a transcription API.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
-use anyhow::Result;
-use futures::{Stream, TryStreamExt, stream};
+use anyhow::{Result, bail};
+use futures::{Stream, TryStreamExt, future::BoxFuture, stream};
 use tokio::{io::AsyncRead, sync::Mutex};
 
 use super::{
     phrases,
     remote_speech::{self, RemoteSpeech},
-    sound::Sounding,
-    whisper::{self, Cues, Whisper},
+    sound::{SAMPLE_RATE, Sounding},
+    whisper::{self, Cues, Whisper, Word},
     windows::{Window, Windows},
 };
 use crate::{
@@ -31,16 +34,31 @@ pub struct Speech {
     config: Arc<Config>,
     engine: OnNeed<Engine>,
     loading: Mutex<()>,
+    elsewhere: OnceLock<Ear>,
 }
+
+/// Has another process do what [`Recogniser::words`] does.
+pub type Ear = Arc<dyn Fn(Arc<[f32]>, Cues) -> BoxFuture<'static, Result<Vec<Word>>> + Send + Sync>;
 
 enum Engine {
     Local(Whisper),
+    Elsewhere(Ear),
     Remote(RemoteSpeech),
 }
 
 impl Speech {
     pub fn new(config: Arc<Config>) -> Self {
-        Self { config, engine: OnNeed::new(), loading: Mutex::default() }
+        Self {
+            config,
+            engine: OnNeed::new(),
+            loading: Mutex::default(),
+            elsewhere: OnceLock::new(),
+        }
+    }
+
+    /// In place of a model on this machine.
+    pub fn leave_to(&self, ear: Ear) {
+        self.elsewhere.get_or_init(|| ear);
     }
 
     /// Installs and loads the model, if need be. It stays loaded while the recogniser is kept.
@@ -50,6 +68,9 @@ impl Speech {
             (Some(engine), _) => engine,
             (_, Some(url)) => {
                 self.engine.set(Engine::Remote(RemoteSpeech::new(url, &self.config)?))
+            }
+            (_, None) if let Some(ear) = self.elsewhere.get() => {
+                self.engine.set(Engine::Elsewhere(Arc::clone(ear)))
             }
             (_, None) => {
                 self.engine.set(Engine::Local(Whisper::load(&self.config, progress).await?))
@@ -77,7 +98,7 @@ impl Recogniser {
         cues: Cues,
     ) -> Result<impl Stream<Item = Result<Heard>>> {
         let (shape, at_once) = match &*self.engine {
-            Engine::Local(_) => (whisper::WINDOWS, whisper::AT_ONCE),
+            Engine::Local(_) | Engine::Elsewhere(_) => (whisper::WINDOWS, whisper::AT_ONCE),
             Engine::Remote(_) => (remote_speech::WINDOWS, 1),
         };
         let mut windows = Windows::new(sound, shape);
@@ -89,10 +110,26 @@ impl Recogniser {
         Ok(windows.map_ok(move |window| self.hear(window, cues.clone())).try_buffered(at_once))
     }
 
+    /// One window's, by Whisper.
+    pub async fn words(&self, samples: Arc<[f32]>, cues: Cues) -> Result<Vec<Word>> {
+        match &*self.engine {
+            Engine::Local(whisper) => whisper.hear(samples, &cues).await,
+            Engine::Elsewhere(ear) => ear(samples, cues).await,
+            Engine::Remote(_) => bail!("a transcription API gives no words"),
+        }
+    }
+
+    /// Fails if a second of sound cannot be heard.
+    pub async fn try_out(&self) -> Result<()> {
+        let hum = (0..SAMPLE_RATE).flat_map(|at| ((at as f32 / 10.0).sin() / 10.0).to_le_bytes());
+        let sound = std::io::Cursor::new(Vec::from_iter(hum));
+        self.transcribe(sound, 0.0, Cues::default()).await?.map_ok(drop).try_collect().await
+    }
+
     async fn hear(&self, window: Window, cues: Cues) -> Result<Heard> {
         let (mut segments, language) = match &*self.engine {
-            Engine::Local(whisper) => {
-                let words = whisper.hear(Arc::clone(&window.samples), &cues).await?;
+            Engine::Local(_) | Engine::Elsewhere(_) => {
+                let words = self.words(Arc::clone(&window.samples), cues).await?;
                 let language = crate::text::ranked(words.iter().map(|word| word.language.clone()));
                 let words = words.into_iter().map(|word| (window.in_recording(word.at), word.text));
                 (phrases::join(words), language.into_iter().next().map(|(language, _)| language))

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 use url::Url;
+use uuid::Uuid;
 
 use super::{Edit, Filing, Ingest};
 use crate::{
@@ -12,6 +13,8 @@ use crate::{
         Saver, Settings, Source, View,
     },
     net,
+    process::Scratch,
+    store,
     text::{one_line, sites},
 };
 
@@ -35,23 +38,13 @@ impl Ingest {
             Content::Text(text) => {
                 self.save_entry(&Source::Text(text.clone()), entry, filing, progress).await
             }
-            Content::Upload(id) => {
-                let file = Source::File {
-                    path: self.config.upload(*id),
-                    name: entry.title.clone().unwrap_or_default(),
-                };
-                self.save_entry(&file, entry, filing, progress).await
-            }
+            Content::Upload(id) => self.save_upload(*id, entry, filing, progress).await,
             Content::Archived(item) => self.restore(view, item).await,
             Content::Manifest(manifest) => self.adopt(view, manifest).await.map(|()| Fate::Applied),
             Content::Unusable(failure) => Ok(Fate::Skipped(failure.clone())),
         };
         taken.or_else(|error| {
-            // Postgres has this class of errors for values that it cannot hold.
-            let is_bad_data = error
-                .downcast_ref::<sqlx::Error>()
-                .and_then(|error| error.as_database_error()?.code())
-                .is_some_and(|code| code.starts_with("22"));
+            let is_bad_data = store::is_bad_data(&error);
             match Failure::from(error) {
                 failure if is_bad_data => {
                     Ok(Fate::Skipped(Cause::InvalidInput.with(failure.detail)))
@@ -62,6 +55,19 @@ impl Ingest {
                 failure => Ok(Fate::Skipped(failure)),
             }
         })
+    }
+
+    async fn save_upload(
+        &self,
+        id: Uuid,
+        entry: &Entry,
+        filing: Filing<'_>,
+        progress: &Progress,
+    ) -> Result<Fate> {
+        let scratch = Scratch::new(&self.config).await?;
+        let (path, name) = (scratch.path().join("upload"), entry.title.clone().unwrap_or_default());
+        self.store.get_upload(id, &path).await?;
+        self.save_entry(&Source::File { path, name }, entry, filing, progress).await
     }
 
     async fn save_entry(

@@ -34,6 +34,7 @@ use crate::{
     search::Search,
     store::Store,
     text::{sites, tags},
+    vitals::Vitals,
 };
 
 const MODEL_TAGS: usize = 6;
@@ -44,6 +45,7 @@ pub struct Ingest {
     search: Arc<Search>,
     model: Option<Arc<Model>>,
     pub extractor: Extractor,
+    vitals: Vitals,
     /// A lock for each link being saved, so that one sent twice in a row is transcribed once.
     in_hand: Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>,
     /// Shared by the saves that a person is waiting for.
@@ -98,8 +100,10 @@ impl Ingest {
         store: Store,
         search: Arc<Search>,
         model: Option<Arc<Model>>,
+        vitals: Vitals,
     ) -> Self {
         Self {
+            vitals,
             extractor: Extractor::new(Arc::clone(&config), model.clone()),
             config,
             store,

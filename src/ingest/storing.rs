@@ -7,9 +7,12 @@ use url::Url;
 
 use super::{Filing, Ingest, extract_summary, has_content};
 use crate::{
-    domain::{Cause, Details, Document, Failure, Inbound, Item, ItemId, Origin, Progress, Source},
+    domain::{
+        Cause, Dependency, Details, Document, Failure, Inbound, Item, ItemId, Origin, Progress,
+        Source,
+    },
     extract::Located,
-    process,
+    net, process,
     store::{Known, NewItem, PublicCopy, queue::Job},
     text::{analysis, one_line, sites},
 };
@@ -33,18 +36,29 @@ impl Ingest {
         if let Some(known) = self.whole_item(&own_key, filing, &mut into).await? {
             return Ok((known.id, turn.is_none() || known.turn_id != turn));
         }
-        process::ensure_room(&self.config.data_dir, &self.config)?;
+
         // Two libraries that are sent a link at once take turns, so that the second finds a copy.
         let _turn =
             OptionFuture::from(own_key.first().map(|key| self.lock_for(key.clone()).lock_owned()))
                 .await;
-        let located = Box::pin(self.locate(source, filing, progress)).await?;
-        let mut keys = located.keys.clone();
-        if let Some(known) = self.whole_item(&keys, filing, &mut into).await? {
-            return Ok((known.id, turn.is_none() || known.turn_id != turn));
-        }
-
-        let read = self.read_in_drafts(located, filing, &mut into, progress).await;
+        let mut keys = own_key.clone();
+        let read = match process::ensure_room(&self.config.data_dir, &self.config) {
+            Err(full) => Err(full),
+            Ok(()) => {
+                let located = Box::pin(self.locate(source, filing, progress)).await?;
+                keys.clone_from(&located.keys);
+                if let Some(known) = self.whole_item(&keys, filing, &mut into).await? {
+                    return Ok((known.id, turn.is_none() || known.turn_id != turn));
+                }
+                let site = located
+                    .link()
+                    .filter(|_| filing.round == 0)
+                    .map(|link| net::site_of(link).to_owned());
+                let read = self.read_in_drafts(located, filing, &mut into, progress).await;
+                self.report(site, &read);
+                read
+            }
+        };
         let before = match into {
             Some(id) => Some(self.store.item(view, id).await?),
             None => None,
@@ -100,6 +114,19 @@ impl Ingest {
             if let Some(known) = self.whole_item(&item.keys, filing, &mut into).await? {
                 return Ok((known.id, true));
             }
+        }
+    }
+
+    /// Tells how the site and speech recognition have fared.
+    fn report(&self, site: Option<String>, read: &Result<Document>) {
+        let failure = read.as_ref().err().map(|error| Failure::classify(error, Cause::Internal));
+        let cause = failure.as_ref().map(|failure| failure.cause);
+        if let Some(site) = site.filter(|_| cause.is_none_or(Cause::is_obstacle)) {
+            self.vitals.report(Dependency::Site(site), failure.as_ref());
+        }
+        let was_heard = read.as_ref().is_ok_and(|document| document.origin == Origin::Speech);
+        if was_heard || matches!(cause, Some(Cause::SpeechServer | Cause::Settings)) {
+            self.vitals.report(Dependency::Speech, failure.as_ref());
         }
     }
 
@@ -195,7 +222,10 @@ fn is_kept(cause: Cause, before: Option<&Item>) -> bool {
         Some(before) => before.failure.is_some() && cause != Cause::Collection,
         None => {
             cause.is_obstacle()
-                || matches!(cause, Cause::SpeechServer | Cause::Install | Cause::AudioBudget)
+                || matches!(
+                    cause,
+                    Cause::SpeechServer | Cause::Install | Cause::AudioBudget | Cause::DiskFull
+                )
         }
     }
 }

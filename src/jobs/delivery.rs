@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use tokio::{sync::mpsc::UnboundedReceiver, time::Instant};
 
 use crate::{
@@ -26,6 +26,8 @@ pub struct Delivery<'a> {
     pub turn: TurnId,
     pub inbound: &'a Inbound,
     pub delivered: Delivered,
+    /// Whether the turn is run again if it meets an outage.
+    pub may_try_again: bool,
 }
 
 impl Delivery<'_> {
@@ -44,7 +46,8 @@ impl Delivery<'_> {
                 }
                 event = events.recv() => match event {
                     None => return Ok(()),
-                    Some(Event::Reply(_)) if already_sent > 0 => already_sent -= 1,
+                    Some(Event::Reply(_) | Event::Outage(_)) if already_sent > 0 => already_sent -= 1,
+                    Some(Event::Outage(_)) if self.may_try_again => bail!("the database was lost"),
                     Some(Event::Step(_)) if already_sent > 0 || !self.shows_progress() => {}
                     Some(Event::Step(step)) => {
                         if step.stage == Stage::Answering && latest.is_none() {
@@ -52,7 +55,7 @@ impl Delivery<'_> {
                         }
                         latest = Some(step);
                     }
-                    Some(Event::Reply(reply)) => {
+                    Some(Event::Reply(reply) | Event::Outage(reply)) => {
                         self.send(&reply).await?;
                         (shown, latest) = (None, None);
                     }
@@ -117,6 +120,7 @@ impl Delivery<'_> {
             self.replacing()
         };
         self.channel.send(&self.target(), reply, replacing).await?;
+        tracing::info!("replied");
         // A file cannot take the place of the progress, so the next reply does.
         let progress_message =
             self.delivered.progress_message.filter(|_| matches!(reply, Reply::File { .. }));

@@ -24,8 +24,8 @@ impl Jobs {
         };
         store.settle_entry(batch, place, &fate).await?;
         if let Content::Upload(id) = entry.content {
-            // What is left behind is swept up later.
-            let _ = tokio::fs::remove_file(self.assistant.config.upload(id)).await;
+            // What is left behind is pruned later.
+            let _ = store.drop_upload(id).await;
         }
         Ok(())
     }

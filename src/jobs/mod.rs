@@ -3,11 +3,16 @@
 mod delivery;
 mod entries;
 mod files;
+mod speech;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use anyhow::Result;
 use delivery::Delivery;
+pub use speech::ear;
 use tracing::Instrument;
 
 use crate::{
@@ -23,8 +28,10 @@ use crate::{
     },
 };
 
-/// After these a turn is given up and its sender told, so one that kills its process ends.
+/// After these a turn is given up and its sender told. A crash counts as two.
 const TURN_ATTEMPTS: i16 = 8;
+/// A database that fails a turn so often is not just restarting, and its error is the reply.
+const OUTAGE_ATTEMPTS: i16 = 5;
 
 const CARDS_AT_ONCE: u32 = 6;
 
@@ -42,16 +49,24 @@ impl Jobs {
         Handler(Arc::new(move |job, attempt| {
             let jobs = Arc::clone(&jobs);
             Box::pin(async move {
-                let result = jobs.run(job, attempt).await;
-                result.inspect_err(|error| {
-                    tracing::warn!(attempt, "a job will be tried again: {error:#}")
-                })
+                let (kind, span, began) = (job.kind(), span_of(&job), Instant::now());
+                let result = jobs.run(job, attempt).instrument(span.clone()).await;
+                jobs.assistant.vitals.time_job(kind, result.is_ok(), began.elapsed());
+                result.inspect_err(|error| tracing::warn!(parent: &span, attempt, "a job will be tried again: {error:#}"))
             })
         }))
     }
 
     async fn run(&self, job: Job, attempt: i16) -> Result<()> {
         match job {
+            Job::Retry { sender, .. } if attempt > TURN_ATTEMPTS => match sender
+                .filter(|sender| !sender.is_broadcast)
+            {
+                Some(sender) => {
+                    self.say(&(&*sender).into(), &sender.language.say("gave-up").into(), None).await
+                }
+                None => Ok(()),
+            },
             Job::Retry { item, round, sender, .. } => {
                 if let Some(sender) = &sender
                     && self.access.standing(sender).await?.is_none()
@@ -65,9 +80,10 @@ impl Jobs {
                 }
             }
             Job::Take { batch, place, .. } => self.take_entry(batch, place, attempt).await,
+            Job::Hear { hearing, .. } => self.hear(hearing, attempt).await,
             Job::Tell { chat, reply } => self.say(&chat.into(), &reply, None).await,
             Job::Save { turn, .. } | Job::Collect { turn } | Job::Talk { turn, .. } => {
-                self.turn(turn, attempt).instrument(tracing::info_span!("turn", id = %turn)).await
+                self.turn(turn, attempt).await
             }
             Job::Summarise { item, language } => {
                 match self.summarise(item, language).await.map_err(Failure::from) {
@@ -103,6 +119,7 @@ impl Jobs {
             return Ok(());
         };
         if attempt > TURN_ATTEMPTS {
+            tracing::warn!("set aside");
             if inbound.is_addressed || !inbound.is_broadcast {
                 self.say(
                     &(&inbound).into(),
@@ -126,7 +143,9 @@ impl Jobs {
         };
         inbound.language = standing.view.settings.language.unwrap_or(inbound.language);
         let (channel, inbound) = (&**self.access.channel(inbound.chat.platform)?, &inbound);
-        let delivery = Delivery { channel, store, pace: &self.pace, turn, inbound, delivered };
+        let may_try_again = attempt <= OUTAGE_ATTEMPTS;
+        let delivery =
+            Delivery { channel, store, pace: &self.pace, turn, inbound, delivered, may_try_again };
         let payer = standing.payer;
         let work = async move |meter| {
             let (outbox, events) = Outbox::open(meter);
@@ -172,5 +191,16 @@ impl Jobs {
                 asker.language,
             )),
         }
+    }
+}
+
+fn span_of(job: &Job) -> tracing::Span {
+    match job {
+        Job::Save { turn, .. } | Job::Collect { turn } | Job::Talk { turn, .. } => turn.span(),
+        Job::Retry { item, .. } | Job::Summarise { item, .. } => {
+            tracing::info_span!("item", id = item.0)
+        }
+        Job::Take { batch, place, .. } => tracing::info_span!("entry", batch = batch.0, place),
+        Job::Tell { .. } | Job::Hear { .. } => tracing::Span::none(),
     }
 }

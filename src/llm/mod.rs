@@ -23,8 +23,9 @@ use serde_json::{Value, json};
 
 use crate::{
     config::Config,
-    domain::{Cause, Failure, Meter},
+    domain::{Cause, Dependency, Failure, Meter},
     net,
+    vitals::Vitals,
 };
 
 /// A local model may think for minutes over a long prompt before its first word.
@@ -37,6 +38,7 @@ pub struct Model {
     options: ChatOptions,
     /// How much the model can read and write in one request.
     pub context_tokens: usize,
+    vitals: Vitals,
 }
 
 pub enum Completion {
@@ -50,7 +52,7 @@ pub enum Completion {
 
 impl Model {
     /// `None` if the settings name no model.
-    pub fn from_config(config: &Config) -> Result<Option<Self>, Failure> {
+    pub fn from_config(config: &Config, vitals: &Vitals) -> Result<Option<Self>, Failure> {
         let invalid = |detail: &str| Cause::Settings.with(detail);
         let provider = match (&config.llm_provider, &config.llm_url) {
             (Some(provider), _) => provider.to_lowercase(),
@@ -109,7 +111,13 @@ impl Model {
             _ => 100_000,
         };
         let context_tokens = config.llm_context_tokens.unwrap_or(usual_context);
-        Ok(Some(Self { client, id: ModelIden::new(kind, name), options, context_tokens }))
+        Ok(Some(Self {
+            client,
+            id: ModelIden::new(kind, name),
+            options,
+            context_tokens,
+            vitals: vitals.clone(),
+        }))
     }
 
     /// `on_text` gets all the text so far, each time that it grows.
@@ -132,7 +140,11 @@ impl Model {
             })
             .await
             .map_err(|rejection| rejection.failure)
-            .inspect_err(|failure| tracing::debug!(%failure, "the model did not answer"))?;
+            .inspect_err(|failure| tracing::debug!(%failure, "the model did not answer"));
+        // A request that is too long says nothing against the model.
+        let fault = end.as_ref().err().filter(|failure| failure.cause != Cause::ModelOverflow);
+        self.vitals.report(Dependency::Model, fault);
+        let end = end?;
 
         let text = end.captured_texts().unwrap_or_default().concat();
         let counted = end.captured_usage.as_ref().and_then(|usage| usage.total_tokens);
@@ -173,6 +185,13 @@ impl Model {
             }
         }
         Err(Cause::ModelDown.with("its reply broke off").into())
+    }
+
+    /// The smallest call that shows that the settings work.
+    pub async fn greet(&self) -> Result<(), Failure> {
+        let request =
+            ChatRequest::new(vec![ChatMessage::user("Hello")]).with_system("Reply with one word.");
+        self.complete(&request, &Meter::default(), |_| {}).await.map(drop)
     }
 
     /// Asks about JPEG pictures.

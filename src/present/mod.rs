@@ -18,8 +18,8 @@ pub use transcript::{Format, file, file_name, for_reading, paragraphs, text_file
 
 use crate::{
     domain::{
-        Answer, Citation, Failure, Inbound, Item, Language, Part, RichText, Stage, Step, Style,
-        Suggestion,
+        Answer, Citation, Dependency, Failure, Fault, Inbound, Item, Language, Part, RichText,
+        Stage, Step, Style, Suggestion,
     },
     text::{clock, draft, glossary::Glossary, links, markdown, one_line},
 };
@@ -43,6 +43,17 @@ pub fn step(step: &Step, language: Language) -> Option<RichText> {
 
 pub fn failure(failure: &Failure, language: Language) -> String {
     format!("⚠️ {}", failure.reason(language))
+}
+
+pub fn alert(dependency: &Dependency, fault: &Fault, language: Language) -> String {
+    let heading = match dependency {
+        Dependency::Site(site) => language.say_with(
+            "alert-site",
+            [("site", site.as_str().into()), ("count", fault.failures.into())],
+        ),
+        _ => language.say("alert"),
+    };
+    format!("⚠️ {heading}\n{}\n\n{}", fault.failure.reason(language), language.say("alert-once"))
 }
 
 pub fn refusal(inbound: &Inbound) -> String {

@@ -9,6 +9,7 @@ use meilisearch_sdk::{
     client::Client,
     errors::{Error, ErrorCode},
     indexes,
+    request::{HttpClient, Method},
     search::{MatchingStrategies, SearchQuery, SearchResults, Selectors},
     settings::{MinWordSizeForTypos, PaginationSetting, Settings, TypoToleranceSettings},
     task_info::TaskInfo,
@@ -52,6 +53,7 @@ struct Found {
 
 pub struct Index {
     store: Store,
+    transport: Transport,
     client: Client<Transport>,
     index: indexes::Index<Transport>,
     /// Saves that wait here are all written by whichever of them goes next.
@@ -61,9 +63,13 @@ pub struct Index {
 impl Index {
     pub async fn new(store: Store, url: &str, key: Option<&Secret>) -> Result<Self> {
         let transport = Transport { client: net::trusted_client()?, key: key.cloned() };
-        let client = Client::new_with_client(url, None::<String>, transport);
+        let client = Client::new_with_client(url, None::<String>, transport.clone());
         let index = client.index(format!("krawl_{}", store.installation().await?.simple()));
-        Ok(Self { store, client, index, writing: Mutex::default() })
+        Ok(Self { store, transport, client, index, writing: Mutex::default() })
+    }
+
+    pub fn url(&self) -> &str {
+        self.client.get_host()
     }
 
     pub async fn catch_up(&self) -> Result<()> {
@@ -93,10 +99,50 @@ impl Index {
         }
     }
 
-    /// Has every passage written again.
+    /// Empties the index, and writes every passage again. Search reads Postgres meanwhile.
     pub async fn rebuild(&self) -> Result<()> {
-        self.store.mark_nothing_indexed().await?;
+        if self.is_set_up().await? {
+            let _turn = self.writing.lock().await;
+            self.store.mark_nothing_indexed().await?;
+            self.finish(self.index.delete_all_documents().await).await?;
+            // Another process may have written some just before they were deleted.
+            self.store.mark_nothing_indexed().await?;
+        }
         self.catch_up().await
+    }
+
+    /// For an index that was put back from an old copy, or lost writes. It also drops old tasks,
+    /// of which Meilisearch would keep a million.
+    pub async fn reconcile(&self) -> Result<()> {
+        self.catch_up().await?;
+        let wanted = self.store.indexed_passages().await?;
+        let mut everything = self.index.search();
+        let held =
+            everything.with_hits_per_page(0).execute::<Found>().await.map_err(down)?.total_hits;
+        if wanted.is_some_and(|wanted| held != Some(wanted as usize))
+            && wanted == self.store.indexed_passages().await?
+        {
+            tracing::warn!(
+                wanted,
+                held,
+                "rebuilding the keyword index, which differs from the database"
+            );
+            self.rebuild().await?;
+        }
+        let before =
+            (chrono::Utc::now() - chrono::TimeDelta::hours(1)).format("%FT%TZ").to_string();
+        let query = [("indexUids", self.index.uid.as_str()), ("beforeFinishedAt", &before)];
+        let tasks = format!("{}/tasks", self.url());
+        let dropped = self.transport.request::<_, (), serde_json::Value>(
+            &tasks,
+            Method::Delete { query },
+            200,
+        );
+        // A key need not have the right to.
+        if let Err(error) = dropped.await {
+            tracing::debug!(failure = %down(error), "old tasks were not dropped");
+        }
+        Ok(())
     }
 
     pub async fn is_set_up(&self) -> Result<bool, Failure> {

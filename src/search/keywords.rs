@@ -3,7 +3,11 @@
 //! Meilisearch alone drops a question's words from the end and has no notion of a rare word, so
 //! it seldom finds the answer to a plain question. It is asked for each word's frequency first.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::{Arc, RwLock},
+    time::Duration,
+};
 
 use anyhow::Result;
 use tokio::time::timeout;
@@ -13,6 +17,7 @@ use super::{
     index::Index,
 };
 use crate::{
+    config::Secret,
     store::{LibrarySize, Scope, Store},
     text::analysis,
 };
@@ -28,12 +33,28 @@ const CATCH_UP_PATIENCE: Duration = Duration::from_secs(1);
 const SEARCH_PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct Keywords {
-    pub store: Store,
-    /// `None` if Meilisearch could not be started.
-    pub index: Option<Arc<Index>>,
+    store: Store,
+    /// `None` until Meilisearch has been started.
+    index: RwLock<Option<Arc<Index>>>,
 }
 
 impl Keywords {
+    pub fn new(store: Store) -> Self {
+        Self { store, index: RwLock::default() }
+    }
+
+    pub fn index(&self) -> Option<Arc<Index>> {
+        self.index.read().expect("not poisoned").clone()
+    }
+
+    pub async fn connect(&self, url: &str, key: Option<&Secret>) -> Result<()> {
+        if self.index().is_none_or(|index| index.url() != url) {
+            let index = Index::new(self.store.clone(), url, key).await?;
+            *self.index.write().expect("not poisoned") = Some(Arc::new(index));
+        }
+        Ok(())
+    }
+
     /// The candidates, and what to score them by.
     pub async fn search(&self, scope: &Scope, question: &str) -> Result<(Bm25, Vec<i64>)> {
         let mut terms = Vec::new();
@@ -43,7 +64,7 @@ impl Keywords {
             }
         }
         let size = self.store.library_size(scope).await?;
-        if let Some(index) = &self.index {
+        if let Some(index) = &self.index() {
             let indexed = async {
                 if self.store.is_ahead_of_index(scope).await? || !index.is_set_up().await? {
                     // Spawned, so that a rebuild which takes longer carries on behind this search.

@@ -11,17 +11,18 @@ mod upkeep;
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, atomic::AtomicBool},
+    sync::atomic::AtomicBool,
 };
 
 use anyhow::Result;
-pub use index::Index;
+
 use keywords::Keywords;
 use meaning::{Meaning, closeness};
 use ranking::{Aim, Ranked};
 use tokio::sync::{Notify, RwLock};
 
 use crate::{
+    config::Secret,
     domain::{Citation, Filter, Hit, Item, ItemId, View},
     inference::Embedder,
     store::{Probe, Scope, Store},
@@ -48,15 +49,20 @@ pub struct Search {
 }
 
 impl Search {
-    pub fn new(store: Store, index: Option<Index>, embedder: Embedder) -> Self {
+    pub fn new(store: Store, embedder: Embedder) -> Self {
         Self {
-            keywords: Keywords { store: store.clone(), index: index.map(Arc::new) },
+            keywords: Keywords::new(store.clone()),
             meaning: Meaning::new(store.clone(), embedder),
             store,
             updating: RwLock::default(),
             changed: Notify::new(),
             has_changed: false.into(),
         }
+    }
+
+    /// Until it is told where Meilisearch is, it searches Postgres.
+    pub async fn connect(&self, url: &str, key: Option<&Secret>) -> Result<()> {
+        self.keywords.connect(url, key).await
     }
 
     /// The best passages for a question, best first. It may have filters of its own, and one that

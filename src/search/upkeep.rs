@@ -1,15 +1,15 @@
 //! Keeps passages, the keyword index and the vectors in step with the items.
 
 use std::{
-    sync::atomic::Ordering::Relaxed,
+    sync::{Arc, atomic::Ordering::Relaxed},
     time::{Duration, Instant},
 };
 
 use anyhow::Result;
 use futures::{StreamExt, TryStreamExt, stream};
 
-use super::Search;
-use crate::domain::{ItemId, Progress, Stage};
+use super::{Search, index::Index};
+use crate::domain::{Cause, Failure, ItemId, Progress, Stage};
 
 /// Enough short items to keep every core busy.
 const ITEMS_AT_ONCE: usize = 4;
@@ -49,15 +49,19 @@ impl Search {
         }
     }
 
+    /// Fails if the embedding model does not work.
+    pub async fn try_embedding(&self, progress: &Progress) -> Result<&str> {
+        let embedder = &self.meaning.embedder;
+        embedder.embed(&["light".into()], progress).await.map(|_| embedder.name.as_str())
+    }
+
     pub fn unload_if_idle(&self, idle: Duration) {
         self.meaning.embedder.unload_if_idle(idle);
     }
 
     /// No failure matters here: the changes stay queued, and search reads Postgres meanwhile.
     pub async fn update_keywords(&self) {
-        if let Some(index) = &self.keywords.index
-            && let Err(error) = index.catch_up().await
-        {
+        if let Err(error) = self.catch_keywords_up().await {
             tracing::debug!("the keyword index is behind: {error:#}");
         }
     }
@@ -106,9 +110,26 @@ impl Search {
         progress.begin(Stage::Indexing, "");
         self.store.mark_all_uncut().await?;
         self.catch_up(progress).await?;
-        match &self.keywords.index {
+        self.rebuild_keywords().await
+    }
+
+    pub async fn rebuild_keywords(&self) -> Result<()> {
+        match self.keywords.index() {
             Some(index) => index.rebuild().await,
             None => Ok(()),
         }
+    }
+
+    /// Checks the keyword index against Postgres, and rebuilds it if they differ.
+    pub async fn reconcile(&self) -> Result<()> {
+        self.index()?.reconcile().await
+    }
+
+    pub async fn catch_keywords_up(&self) -> Result<()> {
+        self.index()?.catch_up().await
+    }
+
+    fn index(&self) -> Result<Arc<Index>, Failure> {
+        self.keywords.index().ok_or_else(|| Cause::SearchDown.with("it has not been started"))
     }
 }

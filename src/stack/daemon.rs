@@ -22,6 +22,7 @@ use crate::process;
 /// Long enough for Postgres to replay its log after a crash.
 const START_TIMEOUT: Duration = Duration::from_secs(120);
 const STOP_TIMEOUT: Duration = Duration::from_secs(30);
+const LOG_BYTES: u64 = 2_000_000;
 const POLL: Duration = Duration::from_millis(5);
 
 pub struct Daemon {
@@ -47,6 +48,9 @@ impl Daemon {
     ) -> Result<u16> {
         let deadline = Instant::now() + START_TIMEOUT;
         let mut started = false;
+        if fs::metadata(&self.log).is_ok_and(|log| log.len() > LOG_BYTES) {
+            self.retire_log();
+        }
         while Instant::now() < deadline {
             match (self.is_alive(), self.recorded()) {
                 (true, Some((_, port))) if is_ready(port).await => return Ok(port),
@@ -81,12 +85,20 @@ impl Daemon {
         fs::write(&self.record, format!("{:>10} {port}", 0))?;
         let record = process::lock_file(&self.record)?;
         record.lock()?;
-        let log = File::create(&self.log)?;
+        self.retire_log();
+        let log = File::options().create(true).append(true).open(&self.log)?;
         let child =
             command(port)?.stdin(record.try_clone()?).stdout(log.try_clone()?).stderr(log).spawn();
         let id =
             child.with_context(|| format!("cannot run {}", self.name))?.id().unwrap_or_default();
         Ok(std::os::unix::fs::FileExt::write_all_at(&record, format!("{id:>10}").as_bytes(), 0)?)
+    }
+
+    /// The server keeps its log open, so that is copied and emptied. One that is lost stops nothing.
+    fn retire_log(&self) {
+        if fs::copy(&self.log, self.log.with_added_extension("old")).is_ok() {
+            let _ = File::create(&self.log);
+        }
     }
 
     fn recorded(&self) -> Option<(i32, u16)> {

@@ -91,6 +91,9 @@ impl Stack {
                 Some(url) => {
                     Ok((url.as_str().trim_end_matches('/').to_owned(), config.meili_key.clone()))
                 }
+                None if !config.runs_meilisearch() => Err(Cause::Settings
+                    .with("a worker with KRAWL_DATABASE_URL needs KRAWL_MEILI_URL too")
+                    .into()),
                 None => {
                     Ok((meilisearch::start(&site).await?, Some(Secret::new(site.secret.clone()))))
                 }

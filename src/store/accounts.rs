@@ -4,7 +4,7 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 
 use super::Store;
-use crate::domain::{Account, LibraryId, Settings, Trust};
+use crate::domain::{Account, Language, LibraryId, Settings, Trust};
 
 /// A person's or a group's account, and its library.
 #[derive(Clone, Debug, sqlx::FromRow)]
@@ -19,6 +19,8 @@ pub struct Party {
     pub trust: Trust,
     pub since: DateTime<Utc>,
     pub chat: Option<i64>,
+    #[sqlx(json)]
+    pub language: Language,
 }
 
 impl Party {
@@ -106,13 +108,25 @@ impl Store {
         Ok(())
     }
 
-    /// Notes what an account is now called, and a person's private chat.
-    pub async fn describe(&self, account: Account, name: &str, chat: Option<i64>) -> Result<()> {
+    /// Notes what an account is now called, its language, and a person's private chat.
+    pub async fn describe(
+        &self,
+        account: Account,
+        name: &str,
+        chat: Option<i64>,
+        language: Language,
+    ) -> Result<()> {
         let query = sqlx::query(
-            "UPDATE accounts SET name = $2, chat = coalesce($3, chat)
-             WHERE account = $1 AND (name <> $2 OR chat IS DISTINCT FROM coalesce($3, chat))",
+            "UPDATE accounts SET name = $2, chat = coalesce($3, chat), language = $4
+             WHERE account = $1 AND (name <> $2 OR language <> $4 OR chat IS DISTINCT FROM coalesce($3, chat))",
         );
-        query.bind(account).bind(name).bind(chat).execute(&self.pool).await?;
+        query
+            .bind(account)
+            .bind(name)
+            .bind(chat)
+            .bind(sqlx::types::Json(language))
+            .execute(&self.pool)
+            .await?;
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use sqlx::types::Json;
 
 use super::{Store, queue::Job};
 use crate::domain::{
-    Account, BatchId, Cause, Content, Entry, Estimate, Fate, Language, LibraryId, Step, View,
+    Account, BatchId, Cause, Entry, Estimate, Fate, Language, LibraryId, Step, View,
 };
 
 #[derive(sqlx::FromRow)]
@@ -43,9 +43,7 @@ impl Store {
     ) -> Result<BatchId> {
         let mut transaction = self.pool.begin().await?;
         let query = sqlx::query_scalar(
-            "WITH expired AS (
-                 DELETE FROM batches WHERE created_at < now() - interval '30 days'
-             ) INSERT INTO batches (shelf_id, account, language, name, estimate) VALUES ($1, $2, $3, $4, $5) RETURNING id",
+            "INSERT INTO batches (shelf_id, account, language, name, estimate) VALUES ($1, $2, $3, $4, $5) RETURNING id",
         );
         let query =
             query.bind(view.shelf).bind(batch.account).bind(Json(batch.language)).bind(&batch.name);
@@ -136,21 +134,5 @@ impl Store {
         );
         query.bind(batch).bind(place).bind(Json(fate)).execute(&self.pool).await?;
         Ok(())
-    }
-
-    /// The uploads that an entry is still waiting to read.
-    pub async fn awaited_uploads(&self) -> Result<Vec<uuid::Uuid>> {
-        let query = sqlx::query_scalar(
-            r#"SELECT entry FROM entries WHERE starts_with(entry, '{"content":{"upload"')"#,
-        );
-        let entries: Vec<String> = query.fetch_all(&self.pool).await?;
-        let upload = |text: &String| {
-            if let Content::Upload(id) = serde_json::from_str::<Entry>(text).ok()?.content {
-                Some(id)
-            } else {
-                None
-            }
-        };
-        Ok(entries.iter().filter_map(upload).collect())
     }
 }

@@ -35,19 +35,16 @@ pub struct SkillFigures {
 
 impl Store {
     pub async fn record_call(&self, call: &SkillCall<'_>) -> Result<()> {
-        sqlx::query(
-            "WITH expired AS (DELETE FROM skill_calls WHERE called_at < now() - interval '180 days')
-             INSERT INTO skill_calls VALUES ($1, $2, $3, $4, $5, $6, $7)",
-        )
-        .bind(call.skill)
-        .bind(call.version)
-        .bind(call.tool)
-        .bind(&call.arguments)
-        .bind(call.error_type)
-        .bind(call.took.as_secs_f64() * 1000.0)
-        .bind(call.filled)
-        .execute(&self.pool)
-        .await?;
+        sqlx::query("INSERT INTO skill_calls VALUES ($1, $2, $3, $4, $5, $6, $7)")
+            .bind(call.skill)
+            .bind(call.version)
+            .bind(call.tool)
+            .bind(&call.arguments)
+            .bind(call.error_type)
+            .bind(call.took.as_secs_f64() * 1000.0)
+            .bind(call.filled)
+            .execute(&self.pool)
+            .await?;
         Ok(())
     }
 

@@ -26,8 +26,7 @@ impl Store {
         life: TimeDelta,
     ) -> Result<()> {
         let query = sqlx::query(
-            "WITH expired AS (DELETE FROM codes WHERE expires_at < now())
-             INSERT INTO codes (hash, offerer, expires_at) VALUES (sha256(convert_to($1, 'UTF8')), $2, $3)",
+            "INSERT INTO codes (hash, offerer, expires_at) VALUES (sha256(convert_to($1, 'UTF8')), $2, $3)",
         );
         query
             .bind(code)

@@ -9,8 +9,7 @@ use crate::domain::{Cause, Collection, CollectionId, View};
 impl Store {
     pub async fn offer(&self, view: &View, collection: &Collection) -> Result<CollectionId> {
         let query = sqlx::query_scalar(
-            "WITH expired AS (DELETE FROM collections WHERE offered_at < now() - interval '30 days')
-             INSERT INTO collections (shelf_id, collection) VALUES ($1, $2) RETURNING id",
+            "INSERT INTO collections (shelf_id, collection) VALUES ($1, $2) RETURNING id",
         );
         Ok(query.bind(view.shelf).bind(Json(collection)).fetch_one(&self.pool).await?)
     }

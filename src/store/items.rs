@@ -6,7 +6,7 @@ use anyhow::Result;
 use sqlx::{PgConnection, Row, types::Json};
 
 use super::{Store, glossary};
-use crate::domain::{Cause, Document, Failure, Item, ItemId, ShelfId, UNDO_DAYS, View};
+use crate::domain::{Cause, Document, Failure, Item, ItemId, ShelfId, View};
 
 macro_rules! select_items {
     ($rest:literal) => {
@@ -139,12 +139,20 @@ impl Store {
         Ok(query.fetch_optional(&self.pool).await?)
     }
 
-    /// Erases the items whose deletion can no longer be undone.
-    pub async fn purge(&self) -> Result<()> {
-        let query =
-            sqlx::query("DELETE FROM items WHERE deleted_at < now() - $1 * interval '1 day'");
-        query.bind(UNDO_DAYS).execute(&self.pool).await?;
-        Ok(())
+    /// For each site, the link that was last saved from it with its text.
+    pub async fn latest_links(&self, view: &View) -> Result<Vec<String>> {
+        let query = sqlx::query_scalar(
+            "SELECT DISTINCT ON (split_part(url, '/', 3)) url FROM items
+             WHERE shelf_id = ANY($1) AND deleted_at IS NULL AND failure IS NULL AND url IS NOT NULL
+             ORDER BY split_part(url, '/', 3), id DESC",
+        );
+        Ok(query.bind(&view.readable).fetch_all(&self.pool).await?)
+    }
+
+    /// In all libraries.
+    pub async fn item_count(&self) -> Result<i64> {
+        let query = sqlx::query_scalar("SELECT count(*) FROM items WHERE deleted_at IS NULL");
+        Ok(query.fetch_one(&self.pool).await?)
     }
 }
 

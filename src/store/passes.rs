@@ -43,8 +43,7 @@ impl Store {
     pub async fn issue(&self, kind: PassKind, pass: &Pass) -> Result<(PassId, String)> {
         let secret = format!("krawl_{}", uuid::Uuid::new_v4().simple());
         let query = sqlx::query_scalar(
-            "WITH expired AS (DELETE FROM passes WHERE expires_at < now())
-             INSERT INTO passes (hash, kind, account, shelf_id, name, is_read_only, expires_at)
+            "INSERT INTO passes (hash, kind, account, shelf_id, name, is_read_only, expires_at)
              VALUES (sha256($1), $2, $3, $4, $5, $6, $7) RETURNING id",
         );
         let query = query

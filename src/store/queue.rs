@@ -10,22 +10,17 @@ use futures::future::BoxFuture;
 use graphile_worker::{IntoTaskHandlerResult, JobSpec, TaskHandler, WorkerContext, WorkerUtils};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use sqlx::PgConnection;
+use sqlx::{PgConnection, types::Json};
+use strum::VariantArray;
 
 use super::Store;
-use crate::domain::{BatchId, Chat, Inbound, ItemId, Language, Reply, TurnId};
+use crate::domain::{BatchId, Chat, Inbound, ItemId, JobKind, Language, Reply, TurnId};
 
 pub(super) const SCHEMA: &str = "graphile_worker";
-/// The channel on which the name of a lane says that it has a new job.
+/// The channel on which the name of a kind says that there is a new job of it.
 pub(super) const NEW_JOBS: &str = "krawl_jobs";
-/// Each lane's name, and the most of its jobs that a process runs at once. Most of the time a job
-/// waits: for a site, a model, or its turn to be transcribed.
-pub(super) const LANES: [(&str, usize); 3] = [("quick", 32), ("slow", 64), ("bulk", 3)];
-pub(super) const QUICK: usize = 0;
-pub(super) const SLOW: usize = 1;
-pub(super) const BULK: usize = 2;
-/// The wait after attempt n is eⁿ seconds, so these span about a day.
-const MAX_ATTEMPTS: i16 = 14;
+/// The wait after attempt n is eⁿ seconds, and six hours at most, so these span four days.
+const MAX_ATTEMPTS: i16 = 25;
 /// Longer than a summary takes, so the job finds one made and does nothing.
 const SUMMARY_GRACE: Duration = Duration::from_secs(600);
 
@@ -46,6 +41,50 @@ pub enum Job {
     Tell { chat: Chat, reply: Reply },
     /// Get the model's summary of an item, unless it has one.
     Summarise { item: ItemId, language: Option<Language> },
+    /// Transcribe one window of a recording that has this length.
+    Hear { hearing: uuid::Uuid, seconds: u32 },
+}
+
+impl Job {
+    pub fn kind(&self) -> JobKind {
+        match self {
+            Self::Talk { .. } | Self::Tell { .. } => JobKind::Questions,
+            Self::Save { .. } | Self::Retry { .. } | Self::Take { is_import: false, .. } => {
+                JobKind::Links
+            }
+            Self::Take { .. } | Self::Collect { .. } | Self::Summarise { .. } => JobKind::Imports,
+            Self::Hear { .. } => JobKind::Speech,
+        }
+    }
+
+    fn spec(&self) -> JobSpec {
+        let usual = JobSpec { max_attempts: Some(MAX_ATTEMPTS), ..JobSpec::default() };
+        let ranked = |rank: i16| JobSpec { priority: Some(rank), ..usual.clone() };
+        match self {
+            Self::Tell { .. } | Self::Collect { .. } => usual,
+            Self::Talk { speaker, .. } => JobSpec { queue_name: Some(speaker.clone()), ..usual },
+            Self::Save { sender, backlog, .. } => {
+                // One sender's flood takes three runners at most, and others' links go ahead of it.
+                let queue_name = (*backlog > 0).then(|| format!("{sender} {}", backlog % 2));
+                JobSpec { queue_name, ..ranked(*backlog) }
+            }
+            Self::Take { is_import: true, .. } => ranked(1),
+            Self::Take { place, .. } => ranked(*place as i16),
+            // The key makes it replace any that is waiting for this item.
+            Self::Retry { item, at, .. } => {
+                JobSpec { run_at: Some(*at), job_key: Some(format!("retry {item}")), ..ranked(1) }
+            }
+            Self::Summarise { .. } => JobSpec { run_at: Some(Utc::now() + SUMMARY_GRACE), ..usual },
+            Self::Hear { seconds, .. } => ranked((*seconds).try_into().unwrap_or(i16::MAX)),
+        }
+    }
+}
+
+/// The jobs of one kind that are due and have not been begun.
+#[derive(Default, sqlx::FromRow)]
+pub struct Backlog {
+    pub jobs: i64,
+    pub oldest_seconds: i64,
 }
 
 /// Runs a job. The number counts its attempts from one, crashed ones included.
@@ -58,14 +97,14 @@ impl fmt::Debug for Handler {
     }
 }
 
-/// Each lane has workers of its own, so a question never waits behind a transcription.
+/// The jobs of the `N`th kind, as the crate wants them: a type for each name.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Lane<const N: usize> {
     job: Job,
 }
 
 impl<const N: usize> TaskHandler for Lane<N> {
-    const IDENTIFIER: &'static str = LANES[N].0;
+    const IDENTIFIER: &'static str = JobKind::VARIANTS[N].into_str();
 
     async fn run(self, context: WorkerContext) -> impl IntoTaskHandlerResult {
         let handler = context.get_ext::<Handler>().context("the worker has no handler")?;
@@ -84,35 +123,7 @@ impl Store {
     }
 
     pub(super) async fn enqueue(&self, connection: &mut PgConnection, job: Job) -> Result<()> {
-        let usual = JobSpec { max_attempts: Some(MAX_ATTEMPTS), ..JobSpec::default() };
-        let after_others = JobSpec { priority: Some(1), ..usual.clone() };
-        let (lane, spec) = match &job {
-            Job::Tell { .. } => (QUICK, usual),
-            Job::Talk { speaker, .. } => {
-                (QUICK, JobSpec { queue_name: Some(speaker.clone()), ..usual })
-            }
-            Job::Save { sender, backlog, .. } => {
-                // One sender's flood takes three runners at most, and others' links go ahead of it.
-                let queue_name = (*backlog > 0).then(|| format!("{sender} {}", backlog % 2));
-                (SLOW, JobSpec { queue_name, priority: Some(*backlog), ..usual })
-            }
-            Job::Take { is_import: true, .. } => (BULK, after_others),
-            Job::Take { place, .. } => (SLOW, JobSpec { priority: Some(*place as i16), ..usual }),
-            Job::Collect { .. } => (BULK, usual),
-            // The key makes it replace any that is waiting for this item.
-            Job::Retry { item, at, .. } => (
-                SLOW,
-                JobSpec {
-                    run_at: Some(*at),
-                    job_key: Some(format!("retry {item}")),
-                    ..after_others
-                },
-            ),
-            Job::Summarise { .. } => {
-                (BULK, JobSpec { run_at: Some(Utc::now() + SUMMARY_GRACE), ..after_others })
-            }
-        };
-        let (name, _) = LANES[lane];
+        let (name, spec) = (job.kind().into_str(), job.spec());
         let mut queue = WorkerUtils::new(&self.pool, SCHEMA).with_executor(&mut *connection);
         queue.add_raw_job(name, json!({"job": job}), spec).await?;
         sqlx::query("SELECT pg_notify($1, $2)")
@@ -127,7 +138,38 @@ impl Store {
         self.enqueue(&mut *self.pool.acquire().await?, job).await
     }
 
+    pub async fn backlog(&self, kind: JobKind) -> Result<Backlog> {
+        let query = sqlx::query_as(
+            "SELECT count(*) AS jobs, coalesce(extract(epoch FROM now() - min(run_at)), 0)::bigint AS oldest_seconds
+             FROM graphile_worker.jobs
+             WHERE task_identifier = $1 AND locked_at IS NULL AND run_at <= now() AND attempts < max_attempts",
+        );
+        Ok(query.bind(kind.into_str()).fetch_one(&self.pool).await?)
+    }
+
     pub async fn tell(&self, chat: Chat, reply: Reply) -> Result<()> {
         self.queue(Job::Tell { chat, reply }).await
     }
+}
+
+/// The jobs that are not done, oldest first.
+pub(super) async fn all(connection: &mut PgConnection) -> Result<Vec<Job>> {
+    let query = sqlx::query_scalar(
+        "SELECT payload -> 'job' FROM graphile_worker._private_jobs ORDER BY id",
+    );
+    let jobs: Vec<Json<Job>> = query.fetch_all(connection).await?;
+    Ok(jobs.into_iter().map(|job| job.0).collect())
+}
+
+pub(super) async fn clear(connection: &mut PgConnection) -> Result<()> {
+    let both = "DELETE FROM graphile_worker._private_jobs; DELETE FROM graphile_worker._private_job_queues";
+    sqlx::raw_sql(both).execute(connection).await?;
+    Ok(())
+}
+
+/// Forgets the jobs that have had all their attempts.
+pub(super) async fn drop_dead(connection: &mut PgConnection) -> Result<()> {
+    let dead = "DELETE FROM graphile_worker._private_jobs WHERE attempts >= max_attempts AND locked_at IS NULL";
+    sqlx::query(dead).execute(connection).await?;
+    Ok(())
 }

@@ -45,6 +45,14 @@ impl Store {
         Ok(query.bind(&scope.shelves).fetch_one(&self.pool).await?)
     }
 
+    /// How many passages the index should have, or `None` while changes wait.
+    pub async fn indexed_passages(&self) -> Result<Option<i64>> {
+        let query = sqlx::query_scalar(
+            "SELECT count(*) FROM passages HAVING NOT EXISTS (TABLE index_changes)",
+        );
+        Ok(query.fetch_optional(&self.pool).await?)
+    }
+
     pub async fn mark_indexed(&self, changes: &[i64]) -> Result<()> {
         let query = sqlx::query("DELETE FROM index_changes WHERE id = ANY($1)");
         query.bind(changes).execute(&self.pool).await?;

@@ -57,6 +57,7 @@ impl Store {
         };
         self.enqueue(&mut transaction, job).await?;
         transaction.commit().await?;
+        turn.span().in_scope(|| tracing::info!(platform = %inbound.chat.platform, "accepted"));
         Ok(true)
     }
 
@@ -111,14 +112,9 @@ impl Store {
         Ok(())
     }
 
-    /// Forgets what the message said. Nothing is delivered or caught up after a week.
+    /// Forgets what the message said.
     pub async fn finish_turn(&self, turn: TurnId) -> Result<()> {
-        let query = sqlx::query(
-            "WITH expired AS (
-                 DELETE FROM turns WHERE inbound IS NULL AND received_at < now() - interval '8 days' AND id <> $1
-             )
-             UPDATE turns SET inbound = NULL WHERE id = $1",
-        );
+        let query = sqlx::query("UPDATE turns SET inbound = NULL WHERE id = $1");
         query.bind(turn).execute(&self.pool).await?;
         Ok(())
     }

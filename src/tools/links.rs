@@ -92,7 +92,7 @@ impl SaveLink {
             );
         }
         let saved = saved.map_err(Failure::from).inspect_err(|failure| {
-            turn.outbox.reply(present::not_saved(source.label(), failure, turn.language))
+            turn.outbox.fail(failure, present::not_saved(source.label(), failure, turn.language))
         })?;
         turn.outbox.reply(match &turn.inbound {
             Some(inbound) if !inbound.is_addressed => {

@@ -2,8 +2,7 @@
 
 use std::{
     io::{BufWriter, Seek},
-    os::unix::fs::DirBuilderExt,
-    time::Duration,
+    path::PathBuf,
 };
 
 use anyhow::{Result, bail};
@@ -14,14 +13,14 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use tempfile::NamedTempFile;
+
 use tokio::io::AsyncWriteExt;
 
 use super::{Site, visitor::Visitor};
 use crate::{
     config::SizeLimit,
     domain::{BatchId, Cause, Content, Entry, Estimate, ItemId},
-    process,
+    process::{self, Scratch},
     store::{Batch, EntryState},
     text::{
         intent::{self, Intent},
@@ -29,9 +28,6 @@ use crate::{
     },
     transfer,
 };
-
-/// Longer than any upload takes to arrive.
-const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 3600);
 
 impl Site {
     /// Each link in `text`, with the remark beside it as its note.
@@ -96,16 +92,11 @@ impl Site {
             }
         }
         let mut entries = Vec::new();
-        for (name, file) in self
-            .receive(
-                form,
-                if into.is_some() { 1 } else { config.max_links },
-                config.recording_limit(),
-            )
-            .await?
-        {
-            let id = uuid::Uuid::new_v4();
-            file.persist(config.upload(id))?;
+        let (scratch, most) =
+            (Scratch::new(config).await?, if into.is_some() { 1 } else { config.max_links });
+        for (name, path) in self.receive(form, most, config.recording_limit(), &scratch).await? {
+            process::ensure_room(&config.data_dir, config)?;
+            let id = self.assistant.store.put_upload(&path).await?;
             entries.push(Entry { title: Some(name), into, ..Content::Upload(id).into() });
         }
         self.hand_in(visitor, entries).await
@@ -114,10 +105,11 @@ impl Site {
     /// Reads the file, and leaves the import to be started once its cost has been seen.
     pub async fn prepare_import(&self, visitor: &Visitor, form: Multipart) -> Result<BatchId> {
         let config = &self.assistant.config;
-        let (name, file) = self.receive(form, 1, config.document_limit()).await?.remove(0);
+        let scratch = Scratch::new(config).await?;
+        let (name, path) =
+            self.receive(form, 1, config.document_limit(), &scratch).await?.remove(0);
         let read = async || {
-            let (path, name, config) =
-                (file.path().to_owned(), name.clone(), std::sync::Arc::clone(config));
+            let (path, name, config) = (path.clone(), name.clone(), std::sync::Arc::clone(config));
             tokio::task::spawn_blocking(move || transfer::import::read(&path, &name, &config))
                 .await?
         };
@@ -131,12 +123,13 @@ impl Site {
         mut form: Multipart,
         most: usize,
         limit: SizeLimit,
-    ) -> Result<Vec<(String, NamedTempFile)>> {
+        scratch: &Scratch,
+    ) -> Result<Vec<(String, PathBuf)>> {
         let (config, mut files) = (&self.assistant.config, Vec::new());
         let broken = |error: axum::extract::multipart::MultipartError| {
             Cause::InvalidInput.with(error.body_text())
         };
-        std::fs::DirBuilder::new().recursive(true).mode(0o700).create(config.uploads_dir())?;
+
         while let Some(mut field) = form.next_field().await.map_err(broken)? {
             let Some(name) =
                 field.file_name().map(|name| one_line(name, 200)).filter(|name| !name.is_empty())
@@ -146,22 +139,17 @@ impl Site {
             if files.len() == most {
                 bail!(Cause::OverLimit.with(format!("{most} files at once")));
             }
-            process::ensure_room(&config.data_dir, config)?;
-            let file = NamedTempFile::new_in(config.uploads_dir())?;
-            let (mut writer, mut bytes) = (
-                tokio::io::BufWriter::with_capacity(
-                    1 << 20,
-                    tokio::fs::File::from_std(file.reopen()?),
-                ),
-                0,
-            );
+            process::ensure_room(scratch.path(), config)?;
+            let (path, mut bytes) = (scratch.path().join(files.len().to_string()), 0);
+            let mut writer =
+                tokio::io::BufWriter::with_capacity(1 << 20, tokio::fs::File::create(&path).await?);
             while let Some(chunk) = field.chunk().await.map_err(broken)? {
                 bytes += chunk.len() as u64;
                 limit.check(bytes)?;
                 writer.write_all(&chunk).await?;
             }
             writer.flush().await?;
-            files.push((name, file));
+            files.push((name, path));
         }
         if files.is_empty() {
             bail!(Cause::InvalidInput.with("no file was chosen"));
@@ -207,25 +195,4 @@ pub fn download(name: &str, body: impl Into<Body>) -> Response {
         body.into(),
     )
         .into_response()
-}
-
-/// Removes what a crash, or a batch that was stopped, has left.
-pub async fn sweep_uploads(site: &Site) -> Result<()> {
-    let config = &site.assistant.config;
-    let awaited: Vec<_> = site
-        .assistant
-        .store
-        .awaited_uploads()
-        .await?
-        .into_iter()
-        .map(|id| config.upload(id))
-        .collect();
-    for file in std::fs::read_dir(config.uploads_dir()).into_iter().flatten().flatten() {
-        if !awaited.contains(&file.path())
-            && file.metadata()?.modified()?.elapsed().is_ok_and(|age| age > ABANDONED_AFTER)
-        {
-            std::fs::remove_file(file.path())?;
-        }
-    }
-    Ok(())
 }

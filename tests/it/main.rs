@@ -2,12 +2,14 @@
 //! and fakes only the far side of the wire, on loopback.
 
 mod agent;
+mod backups;
 mod clients;
 mod collections;
 mod command_line;
 mod discord;
 mod documents;
 mod embedding;
+mod faults;
 mod fetching;
 mod follow_ups;
 mod groups;
@@ -15,6 +17,7 @@ mod leaks;
 mod linking;
 mod long_recordings;
 mod media;
+mod operating;
 mod peers;
 mod platforms;
 mod recorded;
@@ -36,3 +39,4 @@ mod transfer;
 mod trust;
 mod updating;
 mod web;
+mod workers;

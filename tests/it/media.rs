@@ -94,7 +94,16 @@ async fn a_transcription_server_can_stand_in_with_or_without_times() {
     let (untimed, uploads) = transcription_server(false).await;
     let krawl = krawl.with("KRAWL_SPEECH_URL", untimed);
     let row = krawl.row(&["extract", "a.ogg"]).await;
-    assert_eq!(row["segments"][1]["start"].as_f64().unwrap().round(), 20.0);
+    let starts = row["segments"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|segment| segment["start"].as_f64().unwrap().round());
+    // Each piece begins with one of the recording's sentences.
+    assert!(
+        starts.len() > 1 && starts.clone().all(|start| [0.0, 10.0, 20.0, 34.0].contains(&start)),
+        "{row}"
+    );
     assert!(uploads.lock().unwrap().iter().all(|bytes| *bytes <= 44 + 20 * 32_000));
     assert_eq!(
         krawl.with("KRAWL_SPEECH_KEY", "wrong").errors(&["extract", "a.ogg"]).await,

@@ -22,6 +22,7 @@ use super::{
     events::{Reader, Server},
     id,
     rest::{unless_refused, with_json},
+    tunnel::Tunnel,
 };
 use crate::{
     bot::Reception,
@@ -107,7 +108,8 @@ async fn connect(relay: Relay) -> Result<()> {
     let mut client =
         ClientBuilder::new_with_http(http.build(), intents).raw_event_handler(relay).await?;
     // If its own call for the address fails, serenity takes the real Discord's.
-    *client.ws_url.lock().await = gateway.url;
+    let tunnel = Tunnel::to(&gateway.url, rest.client.clone()).await?;
+    client.ws_url.lock().await.clone_from(&tunnel.url);
     match client.start().await {
         Err(serenity::Error::Gateway(GatewayError::InvalidAuthentication)) => {
             bail!(Cause::BadDiscordToken.with("gateway 4004"))

@@ -8,6 +8,7 @@ mod markup;
 mod rest;
 mod rooms;
 mod sending;
+mod tunnel;
 
 use std::{path::Path, sync::Arc};
 

@@ -25,15 +25,13 @@ impl Gathering {
     /// Of all the updates that are not confirmed, those that are now whole. Each is given once.
     pub fn release(&mut self, me: &Me, updates: &[Value], now: Instant) -> Vec<Value> {
         let id = |update: &Value| update["update_id"].as_i64();
-        let chat = |update: &Value| {
-            ["message", "channel_post"].iter().find_map(|kind| update[kind]["chat"]["id"].as_i64())
-        };
         let waiting: Vec<(&Value, Instant)> = (updates.iter())
             .filter(|update| !self.released.contains(&id(update)))
             .map(|update| (update, self.held.get(&id(update)).copied().unwrap_or(now)))
             .collect();
         let is_held = |(update, _): &(&Value, Instant)| {
-            let mut neighbours = waiting.iter().filter(|(other, _)| chat(other) == chat(update));
+            let mut neighbours =
+                waiting.iter().filter(|(other, _)| update::chat(other) == update::chat(update));
             neighbours.clone().all(|(_, since)| now - *since < LONGEST_WAIT)
                 && neighbours.next_back().is_some_and(|(last, since)| {
                     now - *since < WAIT_FOR_NEXT && update::may_continue(me, last)

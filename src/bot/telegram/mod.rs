@@ -1,4 +1,4 @@
-//! Telegram: long polling in, teloxide out.
+//! Telegram: long polling or a webhook in, teloxide out.
 
 mod files;
 mod gathering;
@@ -8,6 +8,7 @@ mod message;
 mod polling;
 mod sending;
 mod update;
+mod webhook;
 
 use std::{
     collections::HashMap,
@@ -86,7 +87,17 @@ impl Channel for Telegram {
     }
 
     async fn listen(self: Arc<Self>, reception: &Reception) -> Result<()> {
-        tokio::join!(self.poll(reception), self.list_commands()).0
+        let take = async {
+            match &self.config.telegram_webhook_secret {
+                Some(secret) => self.keep_webhook(secret, reception).await,
+                None => self.poll(reception).await,
+            }
+        };
+        tokio::join!(take, self.list_commands()).0
+    }
+
+    fn webhook(self: Arc<Self>, reception: Arc<Reception>) -> axum::Router {
+        self.routes(reception)
     }
 
     async fn acknowledge(&self, inbound: &Inbound) {
@@ -133,6 +144,16 @@ impl Telegram {
         let mut telegram = Self { config, bot, me: Me::default(), quiet_until: Mutex::default() };
         telegram.me = telegram.call("getMe", json!({}), Duration::from_secs(30)).await?;
         Ok(telegram)
+    }
+
+    async fn take(&self, updates: &[Value], reception: &Reception) -> Result<()> {
+        for (old, new) in updates.iter().filter_map(update::migration) {
+            reception.access.store.migrate_group(old, new).await?;
+        }
+        for inbound in update::normalise(&self.me, updates) {
+            reception.receive(inbound).await?;
+        }
+        Ok(())
     }
 
     /// Fills the menu beside the message box. The bot works without it.

@@ -35,7 +35,10 @@ impl Telegram {
             if failure.cause == Cause::BadToken {
                 return Err(failure.into());
             }
-            if pause == FIRST_PAUSE {
+            // It was set by an earlier run, and shuts polling out.
+            if failure.detail.contains("webhook is active") {
+                let _: Result<Value> = self.call("deleteWebhook", json!({}), LONGEST_PAUSE).await;
+            } else if pause == FIRST_PAUSE {
                 tracing::warn!(
                     error = failure.detail,
                     "cannot take messages; trying until it works"
@@ -59,16 +62,6 @@ impl Telegram {
         }
         // After a quiet week ids restart at random, and an old offset would skip them.
         *offset = updates.last().and_then(|update| update["update_id"].as_i64()).map(|id| id + 1);
-        Ok(())
-    }
-
-    pub(super) async fn take(&self, updates: &[Value], reception: &Reception) -> Result<()> {
-        for (old, new) in updates.iter().filter_map(update::migration) {
-            reception.access.store.migrate_group(old, new).await?;
-        }
-        for inbound in update::normalise(&self.me, updates) {
-            reception.receive(inbound).await?;
-        }
         Ok(())
     }
 

@@ -59,6 +59,15 @@ pub fn may_continue(me: &Me, update: &Value) -> bool {
     })
 }
 
+pub fn is_addressed(me: &Me, update: &Value) -> bool {
+    read(me, update).is_some_and(|part| part.inbound.is_addressed)
+}
+
+/// The chat in which it is a new message.
+pub fn chat(update: &Value) -> Option<i64> {
+    ["message", "channel_post"].iter().find_map(|kind| update[kind]["chat"]["id"].as_i64())
+}
+
 /// A group's id before and after it became a supergroup. Both chats are told.
 pub fn migration(update: &Value) -> Option<(Account, Account)> {
     let message = &update["message"];

@@ -83,7 +83,9 @@ impl Library<'_> {
             while let Some(event) = events.recv().await {
                 match event {
                     Event::Step(step) => progress.report(step),
-                    Event::Reply(reply) => self.terminal.print_rows([], reply),
+                    Event::Reply(reply) | Event::Outage(reply) => {
+                        self.terminal.print_rows([], reply)
+                    }
                 }
             }
         };

@@ -49,6 +49,15 @@ pub async fn read(visit: &Visit, identity: &Identity) -> Result<Post> {
         .await
 }
 
+#[cfg(any(test, fuzzing))]
+pub fn parse_as_each(page: &str) {
+    let _ = (recognise(page), zhihu::parse(page, "answer/1"), xiaoyuzhou::parse(page));
+    let _ = (
+        xiaohongshu::parse(page, "1"),
+        x::parse(&serde_json::from_str(page).unwrap_or_default(), "1"),
+    );
+}
+
 /// For a page that was saved as a file, and so has no address to go by.
 pub fn recognise(page: &str) -> Option<Result<Post>> {
     if wechat::is_its_page(page) {

@@ -10,7 +10,10 @@ use crate::{
 
 pub async fn read(visit: &Visit, link: &Identity) -> Result<Post> {
     let id = link.site_and_id().1;
-    let reply = visit.json(&format!("https://api.fxtwitter.com/status/{id}"), &[]).await?;
+    parse(&visit.json(&format!("https://api.fxtwitter.com/status/{id}"), &[]).await?, id)
+}
+
+pub fn parse(reply: &serde_json::Value, id: &str) -> Result<Post> {
     let post = &reply["tweet"];
     if post["id"] != id {
         bail!(Cause::Blocked.with("x.com"));

@@ -14,7 +14,10 @@ use crate::{
 pub async fn read(visit: &Visit, link: &Identity) -> Result<Post> {
     let (id, mut address) = (link.site_and_id().1, link.url.clone());
     address.set_path(&format!("/discovery/item/{id}"));
-    let page = visit.page(address.as_str(), &[(USER_AGENT, PHONE)]).await?;
+    parse(&visit.page(address.as_str(), &[(USER_AGENT, PHONE)]).await?, id)
+}
+
+pub fn parse(page: &str, id: &str) -> Result<Post> {
     let state = page.split_once("window.__INITIAL_STATE__").map_or("", |(_, state)| state);
     let as_json =
         |found: &Captures| found.get(1).map_or("null", |string| string.as_str()).to_owned();

@@ -10,7 +10,11 @@ use crate::{
 };
 
 pub async fn read(visit: &Visit, link: &Identity) -> Result<Post> {
-    let state = json_after(&visit.page(link.url.as_str(), &[]).await?, "id=\"__NEXT_DATA__\"");
+    parse(&visit.page(link.url.as_str(), &[]).await?)
+}
+
+pub fn parse(page: &str) -> Result<Post> {
+    let state = json_after(page, "id=\"__NEXT_DATA__\"");
     let episode = &state["props"]["pageProps"]["episode"];
     let (Some(title), Some(sound)) =
         (words(&episode["title"]), words(&episode["enclosure"]["url"]))

@@ -10,8 +10,12 @@ use crate::{
 };
 
 pub async fn read(visit: &Visit, link: &Identity) -> Result<Post> {
-    let (kind, id) = link.site_and_id().1.split_once('/').unwrap_or_default();
-    let state = json_after(&visit.page(link.url.as_str(), &[]).await?, "id=\"js-initialData\"");
+    parse(&visit.page(link.url.as_str(), &[]).await?, link.site_and_id().1)
+}
+
+pub fn parse(page: &str, kind_and_id: &str) -> Result<Post> {
+    let (kind, id) = kind_and_id.split_once('/').unwrap_or_default();
+    let state = json_after(page, "id=\"js-initialData\"");
     let entry = &state["initialState"]["entities"]
         [if kind == "p" { "articles".into() } else { format!("{kind}s") }][id];
     // A pin's content is a list of blocks.

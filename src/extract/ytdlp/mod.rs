@@ -1,7 +1,7 @@
 //! Video and audio pages, through yt-dlp: captions if there are good ones, else the sound.
 
 mod errors;
-mod info;
+pub mod info;
 mod runner;
 mod update;
 

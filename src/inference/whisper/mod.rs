@@ -33,7 +33,7 @@ use super::{
     windows,
 };
 use crate::{
-    config::Config,
+    config::{Config, Role},
     domain::{Cause, Progress},
     process,
 };
@@ -86,7 +86,7 @@ impl Whisper {
             version: 2,
         };
         let folder = model.prepare(config, progress).await?;
-        let (language, gives_way) = (config.speech_language.clone(), config.is_serving);
+        let (language, gives_way) = (config.speech_language.clone(), config.role != Role::Command);
         let ((requests, inbox), (opened, outcome)) = (mpsc::channel(), oneshot::channel());
         std::thread::Builder::new().name("whisper".into()).spawn(move || {
             // The runtime's threads are started from this one, and so give way too.

@@ -224,8 +224,42 @@ impl Krawl {
         self.start(&["serve", "--json"], "").await
     }
 
+    pub async fn worker(&self, arguments: &[&str]) -> Serving {
+        self.start(&[&["worker", "--json"], arguments].concat(), "").await
+    }
+
+    /// The same installation, whose settings can be changed apart.
+    pub fn twin(&self) -> Self {
+        Self { folder: Arc::clone(&self.folder), settings: self.settings.clone() }
+    }
+
+    /// The same settings on another machine, which has only this one's servers in common with it.
+    pub fn elsewhere(&self) -> Self {
+        let secret = std::fs::read_to_string(self.server_file("secret")).unwrap();
+        let mut other = Self::new();
+        other.settings = self.settings.clone().into_iter().chain(other.settings).collect();
+        other
+            .with(
+                "KRAWL_DATABASE_URL",
+                format!(
+                    "postgres://krawl:{secret}@127.0.0.1:{}/postgres",
+                    self.server("postgres").1
+                ),
+            )
+            .with("KRAWL_MEILI_URL", format!("http://127.0.0.1:{}", self.server("meilisearch").1))
+            .with("KRAWL_MEILI_KEY", secret)
+    }
+
+    /// What Krawl's processes and its servers have logged.
+    pub fn logs(&self) -> String {
+        let files = walkdir::WalkDir::new(self.folder.path()).max_depth(3).into_iter().flatten();
+        let logs = files.filter(|file| file.file_name().to_string_lossy().contains(".log"));
+        logs.map(|file| String::from_utf8_lossy(&std::fs::read(file.path()).unwrap()).into_owned())
+            .collect()
+    }
+
     async fn start(&self, arguments: &[&str], input: &str) -> Serving {
-        let log = self.folder.path().join(arguments[0]).with_extension("log");
+        let log = self.folder.path().join(format!("{}-{}.log", arguments[0], uuid::Uuid::new_v4()));
         let mut child =
             self.command(arguments).stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap();
         child.stdin.as_mut().unwrap().write_all(input.as_bytes()).await.unwrap();

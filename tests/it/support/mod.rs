@@ -68,3 +68,10 @@ pub fn subtitles(lines: &[&str]) -> String {
     };
     lines.iter().zip(0..).map(cue).collect()
 }
+
+/// A port that takes connections and never answers, for as long as the listener is kept.
+pub async fn silent_port() -> (tokio::net::TcpListener, SocketAddr) {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap();
+    (listener, address)
+}

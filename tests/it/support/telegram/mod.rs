@@ -13,6 +13,7 @@ use axum::{
     Json, Router,
     extract::{FromRequest, Multipart, Path, Request},
     http::StatusCode,
+    response::IntoResponse,
     routing::{get, post},
 };
 use regex::Regex;
@@ -33,6 +34,7 @@ pub struct Sent {
     pub id: i64,
     pub chat: i64,
     pub topic: Option<i64>,
+    pub reply_to: Option<i64>,
     pub html: String,
     /// What it said before each edit.
     pub earlier: Vec<String>,
@@ -81,12 +83,20 @@ pub struct State {
     /// Refuse the next message with 429.
     pub throttle: bool,
     pub is_in_privacy_mode: bool,
+    /// Hang up on this many of the next calls that send a message.
+    pub hang_ups: usize,
+    /// Its address and secret. While it is set, polling is refused.
+    pub webhook: Option<Value>,
+    /// The long polls that are open, and the most that were at once.
+    polls: Arc<()>,
+    pub most_polls: usize,
     /// The messages that privacy mode kept from the bot.
     unheard: Vec<Value>,
     /// By chat and person.
     roles: HashMap<(i64, i64), Role>,
     upgrades: HashMap<i64, i64>,
     quiet_until: Option<Instant>,
+    quiet_chat: Value,
     files: HashMap<String, Vec<u8>>,
     faults: Vec<String>,
 }
@@ -101,6 +111,11 @@ impl FakeTelegram {
         let state = Arc::new(Mutex::new(State::default()));
         let (for_calls, for_files) = (Arc::clone(&state), Arc::clone(&state));
         let call = async move |Path((bot, method)): Path<(String, String)>, request: Request| {
+            if method.to_lowercase().contains("message") && for_calls.lock().unwrap().hangs_up() {
+                let broken =
+                    futures::stream::iter([Err::<String, _>(std::io::Error::other("hung up"))]);
+                return axum::body::Body::from_stream(broken).into_response();
+            }
             let result = if bot == format!("bot{TOKEN}") {
                 call(&for_calls, &method.to_lowercase(), parameters(request).await).await
             } else {
@@ -125,6 +140,7 @@ impl FakeTelegram {
                     (StatusCode::from_u16(code).unwrap(), Json(body))
                 }
             }
+            .into_response()
         };
         let file = async move |Path((_, name)): Path<(String, String)>| {
             for_files.lock().unwrap().files[&name].clone()
@@ -261,6 +277,17 @@ async fn call(state: &Mutex<State>, method: &str, parameters: Value) -> Result<V
     if method != "getupdates" {
         return state.lock().unwrap().answer(method, &parameters);
     }
+    let _open = {
+        let mut state = state.lock().unwrap();
+        if state.webhook.is_some() {
+            return Err((
+                409,
+                "Conflict: can't use getUpdates method while webhook is active".into(),
+            ));
+        }
+        state.most_polls = state.most_polls.max(Arc::strong_count(&state.polls));
+        Arc::clone(&state.polls)
+    };
     if let Some(offset) = parameters["offset"].as_u64() {
         state.lock().unwrap().confirmed = offset as usize - 1001;
     }
@@ -275,6 +302,22 @@ async fn call(state: &Mutex<State>, method: &str, parameters: Value) -> Result<V
 impl State {
     pub fn push(&mut self, kind: &str, event: Value) {
         self.updates.push(json!({"update_id": 1001 + self.updates.len(), kind: event}));
+    }
+
+    fn hangs_up(&mut self) -> bool {
+        let left = self.hang_ups;
+        self.hang_ups = left.saturating_sub(1);
+        left > 0
+    }
+
+    /// For a test that looks at the messages all together.
+    pub fn mark_all_read(&mut self) {
+        self.sent.iter_mut().for_each(|sent| sent.is_read = true);
+    }
+
+    /// A process that is killed, or has several replies to one chat under way, cannot honour every wait.
+    pub fn forgive_haste(&mut self) {
+        self.faults.retain(|fault| !fault.contains("retry_after"));
     }
 
     fn press(&mut self, person: i64, on: Value, data: Value) {
@@ -332,6 +375,11 @@ impl State {
                     .collect();
                 self.show_aside(&parameters["inline_query_id"], texts.join("\n"))
             }
+            "setwebhook" if parameters["url"].as_str().unwrap().starts_with("https://") => {
+                self.webhook = Some(parameters.clone());
+                Ok(json!(true))
+            }
+            "deletewebhook" => Ok(json!(self.webhook.take().is_some())),
             "setmycommands" | "sendchataction" | "answercallbackquery" => Ok(json!(true)),
             "setmessagereaction"
                 if ["👀", "👌"].map(Value::from).contains(&parameters["reaction"][0]["emoji"]) =>
@@ -351,9 +399,13 @@ impl State {
 
     fn post(&mut self, parameters: &Value) -> Result<Value, Refusal> {
         if self.quiet_until.is_some_and(|until| Instant::now() < until) {
-            return Err(self.fault("retry_after was not honoured".into()));
+            if self.quiet_chat == parameters["chat_id"] {
+                self.fault("retry_after was not honoured".into());
+            }
+            return Err((429, "Too Many Requests: retry after 1".into()));
         }
         if std::mem::take(&mut self.throttle) {
+            self.quiet_chat = parameters["chat_id"].clone();
             self.quiet_until = Some(Instant::now() + Duration::from_secs(1));
             return Err((429, "Too Many Requests: retry after 1".into()));
         }
@@ -368,7 +420,15 @@ impl State {
         let id = parameters["message_id"].as_i64().unwrap_or_else(|| {
             let (id, topic) =
                 (self.sent.len() as i64 + 1, parameters["message_thread_id"].as_i64());
-            self.sent.push(Sent { id, chat: chat_id, topic, file_name, ..Sent::default() });
+            let reply_to = parameters["reply_parameters"]["message_id"].as_i64();
+            self.sent.push(Sent {
+                id,
+                chat: chat_id,
+                topic,
+                reply_to,
+                file_name,
+                ..Sent::default()
+            });
             id
         });
         let Some(sent) = self.sent.iter_mut().find(|sent| (sent.id, sent.chat) == (id, chat_id))
