@@ -342,3 +342,6 @@ CREATE TABLE faults (
     latest_at timestamptz NOT NULL DEFAULT now(),
     is_told boolean NOT NULL DEFAULT false
 );
+
+-- The queue's own count of attempts sets its back-off, which a crash should not lengthen.
+CREATE UNLOGGED TABLE job_crashes (job_id bigint PRIMARY KEY, crashes smallint NOT NULL);

@@ -7,7 +7,7 @@ use tokio::{sync::mpsc::UnboundedReceiver, time::Instant};
 
 use crate::{
     bot::{Channel, Target},
-    domain::{Action, Event, Inbound, Reply, Request, RichText, Stage, Step, TurnId},
+    domain::{Action, Cause, Event, Inbound, Reply, Request, RichText, Stage, Step, TurnId},
     net::Pace,
     present,
     store::{Delivered, Store},
@@ -47,7 +47,7 @@ impl Delivery<'_> {
                 event = events.recv() => match event {
                     None => return Ok(()),
                     Some(Event::Reply(_) | Event::Outage(_)) if already_sent > 0 => already_sent -= 1,
-                    Some(Event::Outage(_)) if self.may_try_again => bail!("the database was lost"),
+                    Some(Event::Outage(_)) if self.may_try_again => bail!(Cause::Database.with("it was lost in the middle of a turn")),
                     Some(Event::Step(_)) if already_sent > 0 || !self.shows_progress() => {}
                     Some(Event::Step(step)) => {
                         if step.stage == Stage::Answering && latest.is_none() {

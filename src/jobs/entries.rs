@@ -5,22 +5,23 @@ use std::time::Duration;
 use anyhow::Result;
 use tokio::sync::watch;
 
-use super::{Jobs, TURN_ATTEMPTS};
+use super::{Jobs, is_spent};
 use crate::{
     bot::Freshness,
     domain::{BatchId, Cause, Content, Entry, Fate, Progress},
     ingest::Filing,
+    store::queue::Tries,
 };
 
 const BETWEEN_STEPS: Duration = Duration::from_millis(400);
 
 impl Jobs {
-    pub(super) async fn take_entry(&self, batch: BatchId, place: i32, attempt: i16) -> Result<()> {
+    pub(super) async fn take_entry(&self, batch: BatchId, place: i32, tries: Tries) -> Result<()> {
         let store = &self.assistant.store;
         let Some(entry) = store.waiting_entry(batch, place).await? else { return Ok(()) };
-        let fate = match attempt {
-            ..=TURN_ATTEMPTS => self.fate_of(&entry, batch, place).await?,
-            _ => Fate::Skipped(Cause::Internal.with("it was tried several times")),
+        let fate = match is_spent(tries) {
+            false => self.fate_of(&entry, batch, place).await?,
+            true => Fate::Skipped(Cause::Internal.with("it was tried several times")),
         };
         store.settle_entry(batch, place, &fate).await?;
         if let Content::Upload(id) = entry.content {

@@ -24,14 +24,21 @@ use crate::{
     process::Scratch,
     store::{
         PendingTurn,
-        queue::{Handler, Job},
+        queue::{Handler, Job, Tries},
     },
 };
 
-/// After these a turn is given up and its sender told. A crash counts as two.
-const TURN_ATTEMPTS: i16 = 8;
+/// After so many, a job is set aside and its sender is told. The attempts span over an hour.
+const MOST_ATTEMPTS: i16 = 8;
+const MOST_CRASHES: i16 = 4;
+/// In each attempt, a job that loses the database is run again so often as soon as that is back.
+const OUTAGE_RUNS: usize = 3;
 /// A database that fails a turn so often is not just restarting, and its error is the reply.
-const OUTAGE_ATTEMPTS: i16 = 5;
+const OUTAGE_ATTEMPTS: i16 = 2;
+
+fn is_spent(tries: Tries) -> bool {
+    tries.attempts > MOST_ATTEMPTS || tries.crashes >= MOST_CRASHES
+}
 
 const CARDS_AT_ONCE: u32 = 6;
 
@@ -46,20 +53,33 @@ impl Jobs {
         let pace =
             Pace::new(Duration::from_secs_f64(assistant.config.card_pause_seconds), CARDS_AT_ONCE);
         let jobs = Arc::new(Self { assistant, access, pace });
-        Handler(Arc::new(move |job, attempt| {
+        Handler(Arc::new(move |job, tries| {
             let jobs = Arc::clone(&jobs);
             Box::pin(async move {
                 let (kind, span, began) = (job.kind(), span_of(&job), Instant::now());
-                let result = jobs.run(job, attempt).instrument(span.clone()).await;
+                let result = jobs.run_through_outages(job, tries).instrument(span.clone()).await;
                 jobs.assistant.vitals.time_job(kind, result.is_ok(), began.elapsed());
-                result.inspect_err(|error| tracing::warn!(parent: &span, attempt, "a job will be tried again: {error:#}"))
+                result.inspect_err(|error| tracing::warn!(parent: &span, tries.attempts, "a job will be tried again: {error:#}"))
             })
         }))
     }
 
-    async fn run(&self, job: Job, attempt: i16) -> Result<()> {
+    async fn run_through_outages(&self, job: Job, tries: Tries) -> Result<()> {
+        let mut runs = 1;
+        loop {
+            match self.run(job.clone(), tries).await {
+                Err(error) if Cause::of(&error) == Cause::Database && runs < OUTAGE_RUNS => {
+                    self.assistant.store.until_reachable().await
+                }
+                result => return result,
+            }
+            runs += 1;
+        }
+    }
+
+    async fn run(&self, job: Job, tries: Tries) -> Result<()> {
         match job {
-            Job::Retry { sender, .. } if attempt > TURN_ATTEMPTS => match sender
+            Job::Retry { sender, .. } if is_spent(tries) => match sender
                 .filter(|sender| !sender.is_broadcast)
             {
                 Some(sender) => {
@@ -79,12 +99,13 @@ impl Jobs {
                     None => Ok(()),
                 }
             }
-            Job::Take { batch, place, .. } => self.take_entry(batch, place, attempt).await,
-            Job::Hear { hearing, .. } => self.hear(hearing, attempt).await,
+            Job::Take { batch, place, .. } => self.take_entry(batch, place, tries).await,
+            Job::Hear { hearing, .. } => self.hear(hearing, tries).await,
             Job::Tell { chat, reply } => self.say(&chat.into(), &reply, None).await,
             Job::Save { turn, .. } | Job::Collect { turn } | Job::Talk { turn, .. } => {
-                self.turn(turn, attempt).await
+                self.turn(turn, tries).await
             }
+            Job::Summarise { .. } if tries.crashes >= MOST_CRASHES => Ok(()),
             Job::Summarise { item, language } => {
                 match self.summarise(item, language).await.map_err(Failure::from) {
                     // A key may yet be mended, and a budget is renewed. Anything else would be paid for again in vain.
@@ -113,12 +134,12 @@ impl Jobs {
         self.access.channel(to.chat.platform)?.send(to, reply, replacing).await.map(drop)
     }
 
-    async fn turn(&self, turn: TurnId, attempt: i16) -> Result<()> {
+    async fn turn(&self, turn: TurnId, tries: Tries) -> Result<()> {
         let store = &self.assistant.store;
         let Some(PendingTurn { mut inbound, delivered }) = store.pending_turn(turn).await? else {
             return Ok(());
         };
-        if attempt > TURN_ATTEMPTS {
+        if is_spent(tries) {
             tracing::warn!("set aside");
             if inbound.is_addressed || !inbound.is_broadcast {
                 self.say(
@@ -143,7 +164,7 @@ impl Jobs {
         };
         inbound.language = standing.view.settings.language.unwrap_or(inbound.language);
         let (channel, inbound) = (&**self.access.channel(inbound.chat.platform)?, &inbound);
-        let may_try_again = attempt <= OUTAGE_ATTEMPTS;
+        let may_try_again = tries.attempts <= OUTAGE_ATTEMPTS;
         let delivery =
             Delivery { channel, store, pace: &self.pace, turn, inbound, delivered, may_try_again };
         let payer = standing.payer;

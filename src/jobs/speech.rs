@@ -6,11 +6,11 @@ use anyhow::Result;
 use serde_json::json;
 use uuid::Uuid;
 
-use super::{Jobs, TURN_ATTEMPTS};
+use super::{Jobs, is_spent};
 use crate::{
     domain::{Cause, Failure, Progress},
     inference::{Cues, Ear, Word},
-    store::Store,
+    store::{Store, queue::Tries},
 };
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(200);
@@ -43,7 +43,7 @@ async fn ask(store: Store, samples: Arc<[f32]>, cues: Cues) -> Result<Vec<Word>>
 }
 
 impl Jobs {
-    pub(super) async fn hear(&self, hearing: Uuid, attempt: i16) -> Result<()> {
+    pub(super) async fn hear(&self, hearing: Uuid, tries: Tries) -> Result<()> {
         let (store, speech) = (&self.assistant.store, &self.assistant.ingest.extractor.speech);
         let Some((bytes, cues)) = store.unheard(hearing).await? else { return Ok(()) };
         let samples = bytes
@@ -59,9 +59,9 @@ impl Jobs {
                 .words(samples, serde_json::from_value(cues)?)
                 .await
         };
-        let outcome: Outcome = match attempt {
-            ..=TURN_ATTEMPTS => hear.await.map_err(Failure::from),
-            _ => Err(Cause::SpeechServer.with("its workers keep stopping")),
+        let outcome: Outcome = match is_spent(tries) {
+            false => hear.await.map_err(Failure::from),
+            true => Err(Cause::SpeechServer.with("its workers keep stopping")),
         };
         store.settle_hearing(hearing, json!(outcome)).await
     }

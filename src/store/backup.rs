@@ -17,7 +17,7 @@ use super::{MIGRATOR, Store, queue, queue::Job};
 use crate::{config::Secret, domain::Cause, text::pattern};
 
 /// What means nothing to another installation, or a minute later.
-const LEFT_OUT: [&str; 4] = ["installation", "index_changes", "hearings", "faults"];
+const LEFT_OUT: [&str; 5] = ["installation", "index_changes", "hearings", "faults", "job_crashes"];
 
 /// What a backup holds besides its tables.
 #[derive(Serialize, Deserialize)]

@@ -112,6 +112,12 @@ impl Store {
         Ok(())
     }
 
+    pub async fn until_reachable(&self) {
+        while self.installation().await.is_err() {
+            tokio::time::sleep(Duration::from_millis(500)).await;
+        }
+    }
+
     pub async fn installation(&self) -> Result<uuid::Uuid> {
         Ok(sqlx::query_scalar("SELECT id FROM installation").fetch_one(&self.pool).await?)
     }

@@ -10,7 +10,7 @@ use futures::future::BoxFuture;
 use graphile_worker::{IntoTaskHandlerResult, JobSpec, TaskHandler, WorkerContext, WorkerUtils};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use sqlx::{PgConnection, types::Json};
+use sqlx::{PgConnection, PgPool, types::Json};
 use strum::VariantArray;
 
 use super::Store;
@@ -87,9 +87,17 @@ pub struct Backlog {
     pub oldest_seconds: i64,
 }
 
-/// Runs a job. The number counts its attempts from one, crashed ones included.
+/// How a job has fared so far.
+#[derive(Clone, Copy, Debug)]
+pub struct Tries {
+    /// This one, and those that failed.
+    pub attempts: i16,
+    /// How often its process died while it ran.
+    pub crashes: i16,
+}
+
 #[derive(Clone)]
-pub struct Handler(pub Arc<dyn Fn(Job, i16) -> BoxFuture<'static, Result<()>> + Send + Sync>);
+pub struct Handler(pub Arc<dyn Fn(Job, Tries) -> BoxFuture<'static, Result<()>> + Send + Sync>);
 
 impl fmt::Debug for Handler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -108,7 +116,14 @@ impl<const N: usize> TaskHandler for Lane<N> {
 
     async fn run(self, context: WorkerContext) -> impl IntoTaskHandlerResult {
         let handler = context.get_ext::<Handler>().context("the worker has no handler")?;
-        (handler.0)(self.job, *context.job().attempts()).await
+        let (job, pool) =
+            (context.job(), context.get_ext::<PgPool>().context("the worker has no pool")?);
+        let mut tries = Tries { attempts: *job.attempts(), crashes: 0 };
+        if job.last_error().is_some() {
+            let query = sqlx::query_scalar("SELECT crashes FROM job_crashes WHERE job_id = $1");
+            tries.crashes = query.bind(job.id()).fetch_optional(pool).await?.unwrap_or_default();
+        }
+        (handler.0)(self.job, tries).await
     }
 }
 
@@ -169,7 +184,14 @@ pub(super) async fn clear(connection: &mut PgConnection) -> Result<()> {
 
 /// Forgets the jobs that have had all their attempts.
 pub(super) async fn drop_dead(connection: &mut PgConnection) -> Result<()> {
-    let dead = "DELETE FROM graphile_worker._private_jobs WHERE attempts >= max_attempts AND locked_at IS NULL";
-    sqlx::query(dead).execute(connection).await?;
+    let dead = "DELETE FROM graphile_worker._private_jobs WHERE attempts >= max_attempts AND locked_at IS NULL;
+                DELETE FROM job_crashes WHERE job_id NOT IN (SELECT id FROM graphile_worker.jobs)";
+    sqlx::raw_sql(dead).execute(connection).await?;
+    Ok(())
+}
+
+pub(super) async fn count_crash(pool: &PgPool, job: i64) -> Result<()> {
+    let count = "INSERT INTO job_crashes VALUES ($1, 1) ON CONFLICT (job_id) DO UPDATE SET crashes = job_crashes.crashes + 1";
+    sqlx::query(count).bind(job).execute(pool).await?;
     Ok(())
 }

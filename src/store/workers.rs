@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Store,
-    queue::{Handler, Lane, NEW_JOBS, SCHEMA},
+    queue::{self, Handler, Lane, NEW_JOBS, SCHEMA},
 };
 use crate::domain::JobKind;
 
@@ -132,13 +132,14 @@ impl Store {
     }
 
     fn worker(&self, handler: &Handler, bell: &Bell, stop: &CancellationToken) -> WorkerOptions {
-        let (on_start, on_end) = (bell.clone(), bell.clone());
+        let (on_start, on_end, pool) = (bell.clone(), bell.clone(), self.pool.clone());
         WorkerOptions::default()
             .pg_pool(self.queue_pool.clone())
             .schema(SCHEMA)
             .concurrency(1)
             .use_notification_delivery(false)
             .add_extension(until_stopped(handler.clone(), stop.clone()))
+            .add_extension(pool.clone())
             .listen_os_shutdown_signals(false)
             .shutdown_signal(stop.clone().cancelled_owned())
             .shutdown_grace_period(GRACE)
@@ -150,15 +151,17 @@ impl Store {
             // There may be more where a job came from, or one that had to wait for it.
             .on(JobStart, move |_| std::future::ready(on_start.send_replace(())))
             .on(JobComplete, move |_| std::future::ready(on_end.send_replace(())))
-            .on(JobRecovery, |context| async move {
-                match context.reason {
-                    // A crash counts as two attempts, so a job that kills its process soon ends. The
-                    // jobs that died with it come back at other moments, and most get through.
-                    FailureReason::WorkerCrashed => JobRecoveryResult::Reschedule {
-                        run_at: chrono::Utc::now() + Duration::from_millis(fastrand::u64(..4000)),
-                        attempts: Some(context.job.attempts() + 1),
-                    },
-                    _ => JobRecoveryResult::Default,
+            .on(JobRecovery, move |context| {
+                let pool = pool.clone();
+                async move {
+                    if !matches!(context.reason, FailureReason::WorkerCrashed) {
+                        return JobRecoveryResult::Default;
+                    }
+                    // Without the count it is only tried once more.
+                    let _ = queue::count_crash(&pool, *context.job.id()).await;
+                    // Jobs that died together come back apart, so one that kills takes few with it again.
+                    let run_at = chrono::Utc::now() + Duration::from_millis(fastrand::u64(..4000));
+                    JobRecoveryResult::Reschedule { run_at, attempts: None }
                 }
             })
     }
@@ -166,8 +169,8 @@ impl Store {
 
 /// A job that is taken after the stop is not begun, and so is handed back untouched.
 fn until_stopped(handler: Handler, stop: CancellationToken) -> Handler {
-    Handler(Arc::new(move |job, attempt| match stop.is_cancelled() {
+    Handler(Arc::new(move |job, tries| match stop.is_cancelled() {
         true => Box::pin(std::future::pending()),
-        false => (handler.0)(job, attempt),
+        false => (handler.0)(job, tries),
     }))
 }

@@ -188,11 +188,11 @@ async fn under_kills_and_outages_every_link_is_saved_once_and_answered() {
         krawl.sql("SELECT DISTINCT title FROM items WHERE text LIKE '%goes left.'").await,
         links as u64
     );
-    while krawl
-        .sql("SELECT FROM turns WHERE inbound IS NOT NULL UNION ALL SELECT FROM index_changes")
-        .await
-        > 0
-    {}
+    krawl
+        .until_none(
+            "SELECT FROM turns WHERE inbound IS NOT NULL UNION ALL SELECT FROM index_changes",
+        )
+        .await;
     for n in [0, troubled / 2, troubled - 1] {
         // The typo shows that the index has it too.
         let found = krawl

@@ -265,7 +265,7 @@ async fn an_upload_completes_a_blocked_item_which_is_then_edited_and_downloaded(
     assert!(too_large.text().await.unwrap().contains("KRAWL_MAX_RECORDING_MB"));
     let captions = subtitles(&["Put the lamp on the left.", "Then charge the batteries."]);
     owner.follow(owner.upload("/l/1/items/1/complete", "talk.srt", captions.clone()).await).await;
-    while krawl.sql("SELECT FROM upload_pieces").await > 0 {}
+    krawl.until_none("SELECT FROM upload_pieces").await;
     assert_eq!(
         owner
             .get("/l/1/items/1/download?format=srt")

@@ -34,7 +34,10 @@ async fn three_workers_share_the_links_and_outlive_one_that_is_killed() {
     }
     assert_eq!(titles, (0..16).map(|n| format!("Lesson {n}")).collect());
     assert_eq!(krawl.sql("SELECT FROM items").await, 16);
-    assert!(survivors.iter().all(|worker| worker.log().contains("saved")));
+    assert_eq!(
+        survivors.map(|worker| worker.log().matches("saved item").count()).iter().sum::<usize>(),
+        16
+    );
     assert_eq!(krawl.titles(&["lamp 14"]).await[0][0], "Lesson 14");
 }
 
@@ -54,11 +57,9 @@ async fn an_upload_is_read_on_one_machine_and_transcribed_on_another() {
         .multipart(reqwest::multipart::Form::new().part("file", file));
     assert!(sent.send().await.unwrap().status().is_success());
 
-    while krawl
-        .sql("SELECT FROM entries WHERE fate IS NULL UNION ALL SELECT FROM upload_pieces")
-        .await
-        > 0
-    {}
+    krawl
+        .until_none("SELECT FROM entries WHERE fate IS NULL UNION ALL SELECT FROM upload_pieces")
+        .await;
     let item = krawl.row(&["show", "1"]).await;
     let last = item["segments"].as_array().unwrap().last().unwrap();
     assert!(
@@ -87,7 +88,7 @@ async fn a_second_serve_stands_by_and_takes_over() {
         .await;
     telegram.say(1, "/recent").await;
     assert_eq!(telegram.state().most_polls, 1);
-    while krawl.sql("SELECT FROM graphile_worker.jobs").await > 0 {}
+    krawl.until_none("SELECT FROM graphile_worker.jobs").await;
     first.kill().await;
     assert!(telegram.say(1, "/recent").await.text().contains("Nothing is saved"));
 

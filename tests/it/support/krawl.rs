@@ -134,6 +134,16 @@ impl Krawl {
         sqlx::raw_sql(statement).execute(&mut connection).await.unwrap().rows_affected()
     }
 
+    /// Waits until the query has no rows.
+    pub async fn until_none(&self, query: &'static str) {
+        let wait = async {
+            while self.sql(query).await > 0 {
+                tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+            }
+        };
+        tokio::time::timeout(super::patience(), wait).await.expect(query);
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_krawl"));
         let shared = ["KRAWL_CACHE_DIR", "KRAWL_CONDA_CHANNEL"];

@@ -34,11 +34,14 @@ pub async fn listen(router: axum::Router) -> SocketAddr {
     address
 }
 
+/// Set low, `KRAWL_TEST_SECONDS` makes a test that waits in vain fail soon.
+fn patience() -> Duration {
+    std::env::var("KRAWL_TEST_SECONDS")
+        .map_or(PATIENCE, |seconds| Duration::from_secs(seconds.parse().unwrap()))
+}
+
 pub async fn eventually<T>(what: &str, probe: impl FnMut() -> Option<T>) -> T {
-    // Set low, it makes a test that waits in vain fail soon.
-    let patience = std::env::var("KRAWL_TEST_SECONDS")
-        .map_or(PATIENCE, |seconds| Duration::from_secs(seconds.parse().unwrap()));
-    within(patience, probe).await.unwrap_or_else(|| panic!("timed out waiting for {what}"))
+    within(patience(), probe).await.unwrap_or_else(|| panic!("timed out waiting for {what}"))
 }
 
 async fn within<T>(patience: Duration, mut probe: impl FnMut() -> Option<T>) -> Option<T> {
