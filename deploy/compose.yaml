@@ -1,5 +1,5 @@
 # Krawl with its own PostgreSQL and Meilisearch. Settings go in .env beside this file;
-# docs/deploying.md has the steps.
+# docs/operating.md has the steps.
 name: krawl
 
 x-service: &service
@@ -20,7 +20,7 @@ x-krawl: &krawl
     KRAWL_DATABASE_URL: postgres://krawl:${POSTGRES_PASSWORD:?set it in .env}@postgres/krawl
     KRAWL_MEILI_URL: http://meilisearch:7700
     KRAWL_MEILI_KEY: ${MEILI_MASTER_KEY:?set it in .env}
-  # Workers share both: uploads wait in the first, and the models are downloaded once.
+  # Workers share both, so skills are installed and models are downloaded once.
   volumes:
     - data:/var/lib/krawl
     - cache:/var/cache/krawl

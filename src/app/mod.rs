@@ -50,7 +50,7 @@ impl App {
         let search = Arc::new(Search::new(store.clone(), embedder));
         match addresses.meilisearch {
             Ok((url, key)) => search.connect(&url, key.as_ref()).await?,
-            Err(_) if config.jobs == [JobKind::Speech] => {}
+            Err(_) if config.only_transcribes() => {}
             Err(error) => tracing::warn!("searching without Meilisearch: {error:#}"),
         }
         if let Err(error) = search.tidy_up().await {

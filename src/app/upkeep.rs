@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::App;
 use crate::{
     assistant::Assistant,
-    domain::{Dependency, Failure, JobKind, Progress},
+    domain::{Dependency, Failure, Progress},
     extract, process,
     text::analysis,
 };
@@ -65,7 +65,7 @@ impl App {
             }),
             every(Duration::ZERO, "", || async {
                 tokio::time::sleep(OFTEN).await;
-                if config.jobs != [JobKind::Speech] {
+                if !config.only_transcribes() {
                     // So that no link waits for the daily update, and a broken skill is reported early.
                     extract::keep_ytdlp_current(config, &Progress::new(drop)).await;
                     skills.catalogue();

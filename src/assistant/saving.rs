@@ -123,6 +123,12 @@ impl Assistant {
         Ok(saved.zip(language).and_then(|((saved, cards), language)| match &saved.item.failure {
             Some(failure) if failure.cause.is_retryable() && !is_last => None,
             Some(failure) => Some(present::failed(&saved.item, failure, false, language)),
+            None if saved.item.is_unfinished()
+                && !is_last
+                && saved.setback.as_ref().is_some_and(|setback| setback.cause.is_retryable()) =>
+            {
+                None
+            }
             None if sender.is_some_and(|sender| !sender.is_addressed) => {
                 Some(present::overheard(&saved, cards, language))
             }

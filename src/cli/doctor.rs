@@ -195,7 +195,7 @@ impl Doctor<'_> {
                 .chain(saved)
                 .flat_map(|link| Url::parse(&link));
             let identities = links.map(|link| sites::identify(&link));
-            let known = identities.filter(|identity| identity.site_and_id().0 != "web");
+            let known = identities.filter(sites::Identity::has_id);
             by_site.extend(
                 known.map(|identity| (net::site_of(&identity.url).to_owned(), identity.url)),
             );

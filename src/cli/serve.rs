@@ -24,7 +24,8 @@ pub async fn run(
 ) -> Result<()> {
     let language = terminal.language;
     let start = async {
-        let (listener, bots) = (listen(config.listen).await?, Bots::connect(&config).await?);
+        let (listener, bots) =
+            (listen(config.listen, "KRAWL_LISTEN").await?, Bots::connect(&config).await?);
         let app = App::start(Arc::clone(&config), &terminal.progress()).await?;
         let reception = Arc::new(Reception::open(access(&app, &bots)).await?);
         anyhow::Ok((listener, bots, app, reception))
@@ -76,8 +77,10 @@ pub async fn work(
     shutdown: &CancellationToken,
 ) -> Result<()> {
     let start = async {
-        let listener = OptionFuture::from(address.map(listen)).await.transpose()?;
-        let replies = config.jobs != [JobKind::Speech];
+        let listener = OptionFuture::from(address.map(|address| listen(address, "--listen")))
+            .await
+            .transpose()?;
+        let replies = !config.only_transcribes();
         let bots = if replies { Bots::connect(&config).await? } else { Bots::default() };
         let app = App::start(Arc::clone(&config), &terminal.progress()).await?;
         let access = access(&app, &bots);
@@ -111,9 +114,9 @@ pub async fn work(
     app.work(listener, &access, shutdown).await
 }
 
-async fn listen(address: SocketAddr) -> Result<TcpListener, Failure> {
+async fn listen(address: SocketAddr, setting: &str) -> Result<TcpListener, Failure> {
     TcpListener::bind(address).await.map_err(|error| {
-        Cause::Settings.with(format!("cannot listen on {address} (KRAWL_LISTEN): {}", error.kind()))
+        Cause::Settings.with(format!("cannot listen on {address} ({setting}): {}", error.kind()))
     })
 }
 

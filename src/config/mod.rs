@@ -274,6 +274,11 @@ impl Config {
         self.gpu && Path::new("/dev/nvidiactl").exists()
     }
 
+    /// Such a worker needs no bot, index or skill.
+    pub fn only_transcribes(&self) -> bool {
+        self.jobs == [JobKind::Speech]
+    }
+
     /// Whether this process runs such jobs. With a transcription API, there are none for speech.
     pub fn takes(&self, kind: JobKind) -> bool {
         self.jobs.contains(&kind) && (kind != JobKind::Speech || self.speech_url.is_none())

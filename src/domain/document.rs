@@ -120,6 +120,13 @@ pub struct Document {
     pub public_link: Option<Url>,
 }
 
+impl Document {
+    /// Whether it may be the recording of this duration.
+    pub fn lasts(&self, duration: Option<f64>) -> bool {
+        self.duration.zip(duration).is_some_and(|(a, b)| (a - b).abs() < 1.0)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Details {

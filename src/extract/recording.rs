@@ -137,10 +137,8 @@ struct Transcript {
 impl Transcript {
     /// It carries on from `earlier`, if that is of the same recording.
     fn new(about: Document, earlier: Option<&Document>) -> Self {
-        let is_same = |earlier: &&Document| {
-            earlier.duration.zip(about.duration).is_some_and(|(a, b)| (a - b).abs() < 1.0)
-        };
-        let earlier = earlier.filter(is_same).cloned().unwrap_or_default();
+        let earlier =
+            earlier.filter(|earlier| earlier.lasts(about.duration)).cloned().unwrap_or_default();
         let mut transcript =
             Self { about, segments: Vec::new(), bytes_by_language: BTreeMap::new() };
         transcript.add(earlier.segments, earlier.language);

@@ -11,6 +11,6 @@ mod whisper;
 mod windows;
 
 pub use embedding::{Embedder, Vector};
-pub use sound::SAMPLE_RATE;
+pub use sound::{SAMPLE_RATE, from_pcm, to_pcm};
 pub use speech::{Ear, Speech};
 pub use whisper::{Cues, Word};

@@ -139,6 +139,6 @@ fn wav(samples: &[f32]) -> Vec<u8> {
         &data_bytes.to_le_bytes(),
     ]
     .concat();
-    file.extend(samples.iter().flat_map(|sample| ((sample * 32767.0) as i16).to_le_bytes()));
+    file.extend(sound::to_pcm(samples));
     file
 }

@@ -10,6 +10,7 @@ pub const FRAME: usize = SAMPLE_RATE / 50;
 pub const LEAD_IN: usize = 10;
 /// −66 dB of full scale.
 const SILENCE: f32 = 0.0005;
+const FULL_SCALE: f32 = i16::MAX as f32;
 const PAUSE_FRAMES: usize = 15;
 
 pub fn seconds(samples: usize) -> f64 {
@@ -18,6 +19,20 @@ pub fn seconds(samples: usize) -> f64 {
 
 pub fn samples(seconds: f64) -> usize {
     (seconds * SAMPLE_RATE as f64) as usize
+}
+
+/// As little-endian 16-bit integers, which is half the size to send.
+pub fn to_pcm(samples: &[f32]) -> Vec<u8> {
+    samples.iter().flat_map(|sample| ((sample * FULL_SCALE) as i16).to_le_bytes()).collect()
+}
+
+pub fn from_pcm(bytes: &[u8]) -> Vec<f32> {
+    bytes
+        .as_chunks()
+        .0
+        .iter()
+        .map(|pair| f32::from(i16::from_le_bytes(*pair)) / FULL_SCALE)
+        .collect()
 }
 
 pub fn loudness(samples: &[f32]) -> Vec<f32> {

@@ -77,10 +77,13 @@ impl Ingest {
     ) -> Result<()> {
         let draft = match *into {
             Some(id) => {
-                storing::completing(&self.store.item(filing.view, id).await?, draft, is_its_link)?
+                storing::completing(&self.store.item(filing.view, id).await?, draft, is_its_link)
+                    .ok()
             }
-            None => draft,
+            None => Some(draft),
         };
+        // Another recording's draft has to grow longer than what is there.
+        let Some(draft) = draft else { return Ok(()) };
         let item = storing::new_item(keys.to_vec(), draft, filing).await?;
         if let Some(id) = self.store.write_item(filing.view, *into, &item, |_| None).await? {
             *into = Some(id);

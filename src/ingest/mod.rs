@@ -22,6 +22,7 @@ use anyhow::Result;
 pub use edits::Edit;
 use model_summary::Brief;
 pub use storing::RETRY_ROUNDS;
+use storing::Stored;
 
 use crate::{
     config::Config,
@@ -134,7 +135,12 @@ impl Ingest {
         }
         let _awaited = if filing.in_background { None } else { Some(self.awaited.read().await) };
         let _turn = self.lock_for(format!("{} {key}", view.library)).lock_owned().await;
-        let (id, duplicate) = Box::pin(self.store_once(source, filing, progress)).await?;
+        let (id, duplicate, setback) =
+            match Box::pin(self.store_once(source, filing, progress)).await? {
+                Stored::New(id) => (id, false, None),
+                Stored::Duplicate(id) => (id, true, None),
+                Stored::Unfinished(id, failure) => (id, false, Some(failure)),
+            };
         let item = self.store.item(view, id).await?;
         let may_change = view.may_change(&item).is_ok();
         let note = filing.note.map(|text| Edit::Note(Point { text: text.into(), start: None }));
@@ -155,12 +161,12 @@ impl Ingest {
             return self.card(view, id).await;
         }
         let indexed = self.search.update(id, progress).await;
-        let summarised = if duplicate {
+        let summarised = if duplicate || setback.is_some() {
             Ok(())
         } else {
             self.summarise(view, id, summary_language, progress).await
         };
-        let setback = indexed.and(summarised).err().map(Failure::from);
+        let setback = setback.or(indexed.and(summarised).err().map(Failure::from));
         Ok(Saved { duplicate, setback, ..self.card(view, id).await? })
     }
 

@@ -9,7 +9,7 @@ use super::{Filing, Ingest, extract_summary, has_content};
 use crate::{
     domain::{
         Cause, Dependency, Details, Document, Failure, Inbound, Item, ItemId, Origin, Progress,
-        Source,
+        Source, TurnId,
     },
     extract::Located,
     net, process,
@@ -21,20 +21,38 @@ use crate::{
 const BACK_OFF: i64 = 6;
 pub const RETRY_ROUNDS: u32 = 3;
 
+pub(super) enum Stored {
+    New(ItemId),
+    /// It had its text before this turn.
+    Duplicate(ItemId),
+    /// Its transcription broke off, and the part that was done is kept.
+    Unfinished(ItemId, Failure),
+}
+
+impl Stored {
+    /// A turn that is run again does not call its own work a duplicate.
+    fn found(known: Known, turn: Option<TurnId>) -> Self {
+        if turn.is_some() && known.turn_id == turn {
+            Self::New(known.id)
+        } else {
+            Self::Duplicate(known.id)
+        }
+    }
+}
+
 impl Ingest {
-    /// The item's id, and whether it had its text before this turn.
     pub(super) async fn store_once(
         &self,
         source: &Source,
         filing: Filing<'_>,
         progress: &Progress,
-    ) -> Result<(ItemId, bool)> {
+    ) -> Result<Stored> {
         let Filing { view, turn, .. } = filing;
         let link = if let Source::Link(link) = source { Some(link) } else { None };
         let own_key: Vec<String> = link.map(|link| sites::identify(link).key).into_iter().collect();
         let mut into = filing.into;
         if let Some(known) = self.whole_item(&own_key, filing, &mut into).await? {
-            return Ok((known.id, turn.is_none() || known.turn_id != turn));
+            return Ok(Stored::found(known, turn));
         }
 
         // Two libraries that are sent a link at once take turns, so that the second finds a copy.
@@ -48,14 +66,17 @@ impl Ingest {
                 let located = Box::pin(self.locate(source, filing, progress)).await?;
                 keys.clone_from(&located.keys);
                 if let Some(known) = self.whole_item(&keys, filing, &mut into).await? {
-                    return Ok((known.id, turn.is_none() || known.turn_id != turn));
+                    return Ok(Stored::found(known, turn));
                 }
                 let site = located
                     .link()
                     .filter(|_| filing.round == 0)
                     .map(|link| net::site_of(link).to_owned());
+                let is_copy = link.is_some() && located.link().is_none();
                 let read = self.read_in_drafts(located, filing, &mut into, progress).await;
-                self.report(site, &read);
+                if !is_copy {
+                    self.report(site, &read);
+                }
                 read
             }
         };
@@ -71,13 +92,12 @@ impl Ingest {
                 (placeholder(link), Some(Failure::from(error)))
             }
             (Err(error), _) => {
-                if let Some(item) = before.filter(|item| item.is_unfinished() && link.is_some())
-                    && Cause::of(&error).is_retryable()
-                    && filing.round < RETRY_ROUNDS
-                {
+                let Some(item) = before.filter(Item::is_unfinished) else { return Err(error) };
+                let failure = Failure::from(error);
+                if link.is_some() && failure.cause.is_retryable() && filing.round < RETRY_ROUNDS {
                     self.store.queue(self.retry_job(item.id, filing)).await?;
                 }
-                return Err(error);
+                return Ok(Stored::Unfinished(item.id, failure));
             }
         };
         keys.extend(document.aliases.clone());
@@ -86,7 +106,7 @@ impl Ingest {
         if failure.is_none()
             && let Some(known) = self.whole_item(&keys, filing, &mut into).await?
         {
-            return Ok((known.id, true));
+            return Ok(Stored::Duplicate(known.id));
         }
         let public = (document.public_link.clone())
             .filter(|_| has_content(&document) && document.details.partial.is_none())
@@ -109,10 +129,10 @@ impl Ingest {
         let item = NewItem { failure, public, ..new_item(keys, document, filing).await? };
         loop {
             if let Some(id) = self.store.write_item(view, into, &item, follow_up).await? {
-                return Ok((id, false));
+                return Ok(Stored::New(id));
             }
             if let Some(known) = self.whole_item(&item.keys, filing, &mut into).await? {
-                return Ok((known.id, true));
+                return Ok(Stored::Duplicate(known.id));
             }
         }
     }
@@ -248,8 +268,10 @@ pub(super) fn completing(before: &Item, document: Document, is_its_link: bool) -
     // A voice note in reply to a card must not replace the article.
     let has_less = analysis::word_count(&document.text) < before.words as usize
         && before.origin != Origin::Description;
-    let carries_on =
-        before.is_unfinished() && (is_its_link || document.duration == before.duration);
+    let is_whole = has_content(&document) && document.details.partial.is_none();
+    let carries_on = before.is_unfinished()
+        && document.lasts(before.duration)
+        && (is_whole || document.origin == Origin::Speech);
     if before.failure.is_none() && !carries_on && (has_less || !has_content(&document)) {
         bail!(Cause::InvalidInput.with("it has less text than the item, which is unchanged"));
     }

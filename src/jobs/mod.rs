@@ -33,7 +33,7 @@ const MOST_ATTEMPTS: i16 = 8;
 const MOST_CRASHES: i16 = 4;
 /// In each attempt, a job that loses the database is run again so often as soon as that is back.
 const OUTAGE_RUNS: usize = 3;
-/// A database that fails a turn so often is not just restarting, and its error is the reply.
+/// A database that fails every run of so many attempts is not just restarting, and its error is the reply.
 const OUTAGE_ATTEMPTS: i16 = 2;
 
 fn is_spent(tries: Tries) -> bool {
@@ -67,7 +67,8 @@ impl Jobs {
     async fn run_through_outages(&self, job: Job, tries: Tries) -> Result<()> {
         let mut runs = 1;
         loop {
-            match self.run(job.clone(), tries).await {
+            let may_try_again = runs < OUTAGE_RUNS || tries.attempts <= OUTAGE_ATTEMPTS;
+            match self.run(job.clone(), tries, may_try_again).await {
                 Err(error) if Cause::of(&error) == Cause::Database && runs < OUTAGE_RUNS => {
                     self.assistant.store.until_reachable().await
                 }
@@ -77,7 +78,7 @@ impl Jobs {
         }
     }
 
-    async fn run(&self, job: Job, tries: Tries) -> Result<()> {
+    async fn run(&self, job: Job, tries: Tries, may_try_again: bool) -> Result<()> {
         match job {
             Job::Retry { sender, .. } if is_spent(tries) => match sender
                 .filter(|sender| !sender.is_broadcast)
@@ -103,7 +104,7 @@ impl Jobs {
             Job::Hear { hearing, .. } => self.hear(hearing, tries).await,
             Job::Tell { chat, reply } => self.say(&chat.into(), &reply, None).await,
             Job::Save { turn, .. } | Job::Collect { turn } | Job::Talk { turn, .. } => {
-                self.turn(turn, tries).await
+                self.turn(turn, tries, may_try_again).await
             }
             Job::Summarise { .. } if tries.crashes >= MOST_CRASHES => Ok(()),
             Job::Summarise { item, language } => {
@@ -134,7 +135,7 @@ impl Jobs {
         self.access.channel(to.chat.platform)?.send(to, reply, replacing).await.map(drop)
     }
 
-    async fn turn(&self, turn: TurnId, tries: Tries) -> Result<()> {
+    async fn turn(&self, turn: TurnId, tries: Tries, may_try_again: bool) -> Result<()> {
         let store = &self.assistant.store;
         let Some(PendingTurn { mut inbound, delivered }) = store.pending_turn(turn).await? else {
             return Ok(());
@@ -164,7 +165,7 @@ impl Jobs {
         };
         inbound.language = standing.view.settings.language.unwrap_or(inbound.language);
         let (channel, inbound) = (&**self.access.channel(inbound.chat.platform)?, &inbound);
-        let may_try_again = tries.attempts <= OUTAGE_ATTEMPTS;
+
         let delivery =
             Delivery { channel, store, pace: &self.pace, turn, inbound, delivered, may_try_again };
         let payer = standing.payer;

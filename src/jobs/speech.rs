@@ -9,15 +9,13 @@ use uuid::Uuid;
 use super::{Jobs, is_spent};
 use crate::{
     domain::{Cause, Failure, Progress},
-    inference::{Cues, Ear, Word},
+    inference::{Cues, Ear, Word, from_pcm, to_pcm},
     store::{Store, queue::Tries},
 };
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(200);
 /// Long enough for a new worker to install its model.
 const PATIENCE: Duration = Duration::from_secs(900);
-/// Samples travel as 16-bit integers.
-const FULL_SCALE: f32 = i16::MAX as f32;
 
 type Outcome = Result<Vec<Word>, Failure>;
 
@@ -26,9 +24,9 @@ pub fn ear(store: Store) -> Ear {
 }
 
 async fn ask(store: Store, samples: Arc<[f32]>, cues: Cues) -> Result<Vec<Word>> {
-    let bytes: Vec<u8> =
-        samples.iter().flat_map(|sample| ((sample * FULL_SCALE) as i16).to_le_bytes()).collect();
-    let hearing = store.ask_to_hear(&bytes, json!(cues), cues.seconds).await?;
+    let language_so_far = || cues.language_so_far.lock().expect("not poisoned");
+    let told = json!((&cues, &*language_so_far()));
+    let hearing = store.ask_to_hear(&to_pcm(&samples), told, cues.seconds).await?;
     let wait = async {
         loop {
             tokio::time::sleep(BETWEEN_LOOKS).await;
@@ -39,24 +37,25 @@ async fn ask(store: Store, samples: Arc<[f32]>, cues: Cues) -> Result<Vec<Word>>
     };
     let waited = tokio::time::timeout(PATIENCE, wait).await;
     store.drop_hearing(hearing).await?;
-    Ok(waited.map_err(|_| Cause::SpeechServer.with("no worker takes speech jobs"))???)
+    let words =
+        waited.map_err(|_| Cause::SpeechServer.with("no worker takes speech jobs"))???;
+    if let Some(last) = words.last() {
+        *language_so_far() = Some(last.language.clone());
+    }
+    Ok(words)
 }
 
 impl Jobs {
     pub(super) async fn hear(&self, hearing: Uuid, tries: Tries) -> Result<()> {
         let (store, speech) = (&self.assistant.store, &self.assistant.ingest.extractor.speech);
         let Some((bytes, cues)) = store.unheard(hearing).await? else { return Ok(()) };
-        let samples = bytes
-            .as_chunks()
-            .0
-            .iter()
-            .map(|pair| f32::from(i16::from_le_bytes(*pair)) / FULL_SCALE);
-        let samples: Arc<[f32]> = samples.collect();
+        let (cues, language): (Cues, Option<String>) = serde_json::from_value(cues)?;
+        let cues = Cues { language_so_far: Arc::new(language.into()), ..cues };
         let hear = async {
             speech
                 .recogniser(&Progress::new(drop))
                 .await?
-                .words(samples, serde_json::from_value(cues)?)
+                .words(from_pcm(&bytes).into(), cues)
                 .await
         };
         let outcome: Outcome = match is_spent(tries) {

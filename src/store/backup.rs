@@ -51,12 +51,7 @@ impl Store {
 impl Snapshot {
     pub async fn contents(&mut self) -> Result<Contents> {
         let jobs = queue::all(&mut self.0).await?;
-        let query = sqlx::query_as(
-            "SELECT sequencename::text, last_value FROM pg_sequences
-             WHERE schemaname = current_schema() AND last_value IS NOT NULL",
-        );
-        let sequences = query.fetch_all(&mut *self.0).await?.into_iter().collect();
-        Ok(Contents { format: super::format(), sequences, jobs })
+        Ok(Contents { format: super::format(), sequences: sequences(&mut self.0).await?, jobs })
     }
 
     pub async fn tables(&mut self) -> Result<Vec<String>> {
@@ -83,7 +78,7 @@ pub struct Restoration {
 }
 
 impl Restoration {
-    pub async fn begin(url: &Secret, contents: Contents, replaces_data: bool) -> Result<Self> {
+    pub async fn begin(url: &Secret, mut contents: Contents, replaces_data: bool) -> Result<Self> {
         let (store, mut first) = Store::connect(url).await?;
         store.migrate_queue(&mut first).await?;
         let mut transaction = store.pool.begin().await?;
@@ -105,6 +100,10 @@ impl Restoration {
         }
         if is_in_use.fetch_one(&mut *transaction).await? {
             bail!(Cause::InUse.with(""));
+        }
+        for (sequence, reached) in sequences(&mut transaction).await? {
+            let last = contents.sequences.entry(sequence).or_default();
+            *last = reached.max(*last);
         }
         let ours = objects().into_iter().chain([("TABLE".into(), "_sqlx_migrations".into())]);
         let drops: String =
@@ -163,4 +162,14 @@ async fn tables(connection: &mut PgConnection) -> Result<Vec<String>> {
         "SELECT name FROM unnest($1::text[]) AS name WHERE to_regclass(name) IS NOT NULL",
     );
     Ok(query.bind(names).fetch_all(connection).await?)
+}
+
+/// The last id that each of Krawl's tables has given.
+async fn sequences(connection: &mut PgConnection) -> Result<BTreeMap<String, i64>> {
+    let query = sqlx::query_as(
+        "SELECT sequencename::text, last_value FROM pg_sequences, unnest($1::text[]) AS name
+         WHERE schemaname = current_schema() AND sequencename = name || '_id_seq' AND last_value IS NOT NULL",
+    );
+    let query = query.bind(tables(connection).await?);
+    Ok(query.fetch_all(connection).await?.into_iter().collect())
 }

@@ -7,9 +7,12 @@ use sqlx::PgConnection;
 use url::Url;
 
 use super::{Store, items};
-use crate::domain::{Document, ItemId, ShelfId};
+use crate::{
+    domain::{Document, ItemId, ShelfId},
+    text::sites,
+};
 
-/// Pages get edited, and recordings only get taken down.
+/// A recording that a site knows by an id only gets taken down. Anything else may be changed.
 const PAGE_DAYS: i32 = 1;
 const RECORDING_DAYS: i32 = 30;
 
@@ -20,6 +23,8 @@ pub struct PublicCopy {
 
 impl Store {
     pub async fn public_copy(&self, link: &Url) -> Result<Option<Document>> {
+        let recording_days =
+            if sites::identify(link).has_id() { RECORDING_DAYS } else { PAGE_DAYS };
         let mut transaction = self.pool.begin().await?;
         // The lock keeps the item's text from being replaced by a private one before it is read.
         let query = sqlx::query_as(
@@ -28,7 +33,7 @@ impl Store {
                AND fetched_at > now() - interval '1 day' * CASE WHEN duration IS NULL THEN $2 ELSE $3 END
              FOR SHARE",
         );
-        let query = query.bind(link.as_str()).bind(PAGE_DAYS).bind(RECORDING_DAYS);
+        let query = query.bind(link.as_str()).bind(PAGE_DAYS).bind(recording_days);
         let found: Option<(ItemId, ShelfId, String)> =
             query.fetch_optional(&mut *transaction).await?;
         let Some((id, shelf, title)) = found else { return Ok(None) };

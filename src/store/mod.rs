@@ -1,4 +1,5 @@
-//! All SQL. Postgres holds the truth, and every query on items takes the asker's `View`.
+//! All SQL. Postgres holds the truth, and every query on items takes the asker's `View`,
+//! but for `copies`, which gives only what anyone can fetch.
 
 mod accounts;
 mod archive;

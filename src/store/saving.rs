@@ -6,6 +6,12 @@ use sqlx::{PgConnection, types::Json};
 use super::{PublicCopy, Store, copies, items, queue::Job};
 use crate::domain::{Account, Document, Failure, Gap, ItemId, Summary, TurnId, View};
 
+macro_rules! lacks_text {
+    () => {
+        r#"(failure IS NOT NULL OR details @> '{"partial": "unfinished"}')"#
+    };
+}
+
 pub struct NewItem {
     pub keys: Vec<String>,
     pub turn: Option<TurnId>,
@@ -119,11 +125,10 @@ impl Store {
     pub async fn recognise(&self, view: &View, keys: &[String]) -> Result<Option<Known>> {
         let mut connection = self.pool.acquire().await?;
         let found: Option<Known> = sqlx::query_as(
-            "SELECT id, turn_id, failure IS NOT NULL OR details @> '{\"partial\": \"unfinished\"}' AS lacks_text
-             FROM item_keys JOIN items ON id = item_id
+            concat!("SELECT id, turn_id, ", lacks_text!(), " AS lacks_text FROM item_keys JOIN items ON id = item_id
              WHERE item_keys.shelf_id = ANY($1) AND deleted_at IS NULL
                AND key_hash IN (SELECT sha256(convert_to(key, 'UTF8')) FROM unnest($2::text[]) AS key)
-             ORDER BY lacks_text, id LIMIT 1",
+             ORDER BY lacks_text, id LIMIT 1"),
         )
         .bind(&view.writable)
         .bind(keys)
@@ -135,11 +140,13 @@ impl Store {
         Ok(found)
     }
 
-    /// The items whose text could not be had, oldest first.
+    /// The items that are [`Known::lacks_text`], oldest first.
     pub async fn failed_items(&self, view: &View) -> Result<Vec<ItemId>> {
-        let query = sqlx::query_scalar(
-            "SELECT id FROM items WHERE shelf_id = ANY($1) AND failure IS NOT NULL AND deleted_at IS NULL ORDER BY id",
-        );
+        let query = sqlx::query_scalar(concat!(
+            "SELECT id FROM items WHERE shelf_id = ANY($1) AND deleted_at IS NULL AND ",
+            lacks_text!(),
+            " ORDER BY id"
+        ));
         Ok(query.bind(&view.writable).fetch_all(&self.pool).await?)
     }
 }

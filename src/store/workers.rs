@@ -29,6 +29,10 @@ const SECOND_LOOK: Duration = Duration::from_millis(15);
 /// Rung when there may be a job of its kind to take.
 type Bell = watch::Sender<()>;
 
+async fn ring(bell: Bell) {
+    bell.send_replace(());
+}
+
 /// Most of the time a job waits: for a site, a model, or its turn to be transcribed.
 fn most_runners(kind: JobKind) -> usize {
     match kind {
@@ -149,8 +153,8 @@ impl Store {
             .sweep_threshold(Duration::from_secs(15))
             .recovery_delay(Duration::ZERO)
             // There may be more where a job came from, or one that had to wait for it.
-            .on(JobStart, move |_| std::future::ready(on_start.send_replace(())))
-            .on(JobComplete, move |_| std::future::ready(on_end.send_replace(())))
+            .on(JobStart, move |_| ring(on_start.clone()))
+            .on(JobComplete, move |_| ring(on_end.clone()))
             .on(JobRecovery, move |context| {
                 let pool = pool.clone();
                 async move {

@@ -21,6 +21,10 @@ pub struct Identity {
 }
 
 impl Identity {
+    pub fn has_id(&self) -> bool {
+        self.site_and_id().0 != "web"
+    }
+
     /// The site's name and its id for the source. For a site that is not known, `web`.
     pub fn site_and_id(&self) -> (&str, &str) {
         self.key.split_once(':').unwrap_or_default()

@@ -3,7 +3,7 @@
 //! `KRAWL_TEST_LINKS=1000` makes the fault run long, and `KRAWL_TEST_SEED` makes it another.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     fs,
     sync::{Arc, Mutex},
     time::{Duration, Instant},
@@ -14,7 +14,7 @@ use serde_json::json;
 
 use crate::support::{
     FakeModel, FakeTelegram, Krawl, Protocol, Say, Site, eventually, files::repeated_recording,
-    krawl::Serving, model::KEY, telegram::TOKEN,
+    krawl::Serving, model::KEY, patience, telegram::TOKEN,
 };
 
 const CHATS: i64 = 50;
@@ -108,20 +108,36 @@ impl Run {
 
     /// Waits until each link so far has had its card, and each question a reply.
     async fn settle(&self, links: usize, questions: &[i64]) {
-        let all_answered = || {
-            let state = self.telegram.state();
-            let texts: Vec<&str> = state.sent.iter().map(|sent| sent.html.as_str()).collect();
-            let finished = state.sent.iter().filter(|sent| !sent.html.starts_with('⏳'));
-            let replied_to: Vec<i64> = finished.filter_map(|sent| sent.reply_to).collect();
-            let has_card = |n| {
-                texts
-                    .iter()
-                    .any(|text| text.starts_with("<a") && text.contains(&format!(">Lesson {n}<")))
-            };
-            ((0..links).all(has_card) && questions.iter().all(|id| replied_to.contains(id)))
-                .then_some(())
-        };
-        eventually("every card and answer", all_answered).await;
+        let deadline = Instant::now() + patience();
+        loop {
+            let sent = self.telegram.state().sent.clone();
+            let finished = || sent.iter().filter(|sent| !sent.html.starts_with('⏳'));
+            let cards: HashSet<&str> = finished()
+                .filter_map(|sent| {
+                    sent.html
+                        .strip_prefix("<a")?
+                        .split(['>', '<'])
+                        .find(|text| text.starts_with("Lesson"))
+                })
+                .collect();
+            let unsaved =
+                Vec::from_iter((0..links).filter(|n| !cards.contains(&*format!("Lesson {n}"))));
+            let unanswered = Vec::from_iter(
+                questions.iter().filter(|id| finished().all(|sent| sent.reply_to != Some(**id))),
+            );
+            if unsaved.is_empty() && unanswered.is_empty() {
+                return;
+            }
+            let odd =
+                Vec::from_iter(sent.iter().filter(|sent| {
+                    sent.html.starts_with(['⚠', '⏳']) || sent.html.starts_with("<i>")
+                }));
+            assert!(
+                Instant::now() < deadline,
+                "links {unsaved:?}, questions {unanswered:?}: {odd:#?}"
+            );
+            tokio::time::sleep(Duration::from_millis(200)).await;
+        }
     }
 }
 
@@ -145,7 +161,8 @@ async fn under_kills_and_outages_every_link_is_saved_once_and_answered() {
         };
         planned.lock().unwrap().pop().unwrap_or(usual)
     });
-    let owners = Vec::from_iter((1..=CHATS).map(|person| format!("telegram:{person}"))).join(",");
+    let owners =
+        Vec::from_iter((101..=100 + CHATS).map(|person| format!("telegram:{person}"))).join(",");
     let krawl = Krawl::new().with_telegram(&telegram).with_site(&site).with_model(&model);
     let krawl = krawl
         .with("KRAWL_OWNERS", owners)
@@ -155,16 +172,16 @@ async fn under_kills_and_outages_every_link_is_saved_once_and_answered() {
 
     // The faults fall in the first part. The rest runs in one process, to see it level off.
     let troubled = links * 2 / 3;
-    let (mut faults, mut questions, mut footprints, mut senders) =
+    let (mut faults, mut questions, mut footprints, mut libraries) =
         (Vec::new(), Vec::new(), Vec::new(), HashMap::new());
     let between_faults = (troubled / 11).min(20);
     for n in 0..links {
         let (person, page) = (
-            random.i64(1..=CHATS),
+            100 + random.i64(1..=CHATS),
             site.article(&format!("/{n}"), &format!("Lesson {n}"), &format!("Lamp {n} goes left.")),
         );
         run.telegram.deliver(person, json!({"text": format!("{page}?token={LINK_SECRET}")}));
-        senders.insert(n, person);
+        libraries.insert(n, person - 100);
         if random.u8(..4) == 0 {
             questions
                 .push(run.telegram.deliver(person, json!({"text": "Where does the lamp go?"})));
@@ -196,7 +213,7 @@ async fn under_kills_and_outages_every_link_is_saved_once_and_answered() {
     for n in [0, troubled / 2, troubled - 1] {
         // The typo shows that the index has it too.
         let found = krawl
-            .rows(&["search", &format!("lessom {n}"), "--library", &senders[&n].to_string()])
+            .rows(&["search", &format!("lessom {n}"), "--library", &libraries[&n].to_string()])
             .await;
         assert_eq!(found[0]["results"][0]["title"], format!("Lesson {n}"));
     }

@@ -29,12 +29,14 @@ impl HeldServer {
             }
             let mut text = "A short clip.".to_owned();
             if seconds > 60 {
-                shared.0.acquire().await.unwrap().forget();
+                shared.0.acquire().await.map_err(|_| axum::http::StatusCode::BAD_GATEWAY)?.forget();
                 let mut heard = shared.1.lock().unwrap();
                 text = ["The tripod comes first.", "The reflector comes last."][heard.len()].into();
                 heard.push(seconds);
             }
-            Json(json!({"text": text, "segments": [{"start": 0, "end": seconds, "text": text}]}))
+            Ok::<_, axum::http::StatusCode>(Json(
+                json!({"text": text, "segments": [{"start": 0, "end": seconds, "text": text}]}),
+            ))
         };
         let address =
             listen(Router::new().route("/v1/audio/transcriptions", post(transcribe))).await;
@@ -103,6 +105,26 @@ async fn deleting_what_there_is_of_it_stops_it() {
     server.answers.add_permits(1);
     assert!(telegram.reply().await.text().contains("no item 1"));
     assert_eq!(krawl.rows(&["list"]).await.len(), 0);
+}
+
+#[tokio::test]
+async fn a_failure_part_way_keeps_the_first_part_and_its_note() {
+    let (site, server) = (Site::start().await, HeldServer::start().await);
+    let krawl = Krawl::new().with_site(&site).with("KRAWL_SPEECH_URL", &server.url);
+    let _servers = krawl.hold().await;
+    let link = site.file("/talk.wav", "audio/wav", repeated_recording(24).await);
+    server.answers.add_permits(1);
+    let break_down = async {
+        while krawl.sql("SELECT FROM items").await == 0 {}
+        server.answers.close();
+    };
+    let shared = format!("{link} for episode 3");
+    let arguments = ["save", &shared];
+    let row = tokio::join!(krawl.row(&arguments), break_down).0;
+    assert_eq!(
+        json!([row["status"], row["notes"][0]["text"], row["warning"]["error_type"]]),
+        json!(["unfinished", "for episode 3", "speech_server"])
+    );
 }
 
 #[tokio::test]

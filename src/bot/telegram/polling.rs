@@ -22,6 +22,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 impl Telegram {
     /// Returns only if the token stops being accepted.
     pub(super) async fn poll(&self, reception: &Reception) -> Result<()> {
+        self.take_overdue(reception).await;
         // With no offset Telegram starts from the first unconfirmed update, whatever its id.
         let mut offset = None;
         let mut pause = FIRST_PAUSE;

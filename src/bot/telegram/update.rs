@@ -108,8 +108,8 @@ impl Part {
                 .map(|post| join(before.forwarded.as_deref().unwrap_or_default(), post));
             message.links.splice(..0, before.links.clone());
             message.attachments.splice(..0, before.attachments.clone());
-            (self.inbound.event, self.inbound.message_id) =
-                (earlier.inbound.event.clone(), earlier.inbound.message_id);
+            // It keeps its last part's event, or a part that came late would be taken for a repeat.
+            self.inbound.message_id = earlier.inbound.message_id;
         } else if let Some(comment) = earlier.comment()
             && message.forwarded.is_some()
             && message.brings_sources()

@@ -93,7 +93,7 @@ impl Telegram {
         self.take_held(&held, reception).await
     }
 
-    async fn take_overdue(&self, reception: &Reception) {
+    pub(super) async fn take_overdue(&self, reception: &Reception) {
         let take = async {
             self.take_held(
                 &reception.access.store.held_updates(None, WAIT_FOR_NEXT).await?,

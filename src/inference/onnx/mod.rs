@@ -3,6 +3,8 @@
 //! Publishers release safetensors; ready-made ONNX exports exist for few models and come from
 //! third parties. So Krawl writes each network's graph itself, once.
 
+#![expect(clippy::result_large_err, reason = "the runtime's errors hand its builder back")]
+
 mod graph;
 mod proto;
 

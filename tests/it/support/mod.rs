@@ -35,7 +35,7 @@ pub async fn listen(router: axum::Router) -> SocketAddr {
 }
 
 /// Set low, `KRAWL_TEST_SECONDS` makes a test that waits in vain fail soon.
-fn patience() -> Duration {
+pub fn patience() -> Duration {
     std::env::var("KRAWL_TEST_SECONDS")
         .map_or(PATIENCE, |seconds| Duration::from_secs(seconds.parse().unwrap()))
 }
