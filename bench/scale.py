@@ -32,7 +32,7 @@ INSERT INTO vectors SELECT new, copy, shelf_id, space_id, l2_normalize(vectors.v
 # The expression with the cast is the one that the index serves.
 NEAREST: str = "SELECT passage_id FROM vectors WHERE shelf_id = 1 AND space_id = 1 ORDER BY vector{} <#> probe LIMIT 40"
 RECALL: str = f"""
-SET hnsw.ef_search = 200;
+SET ivfflat.probes = 100;
 SELECT avg((SELECT count(*) FROM (({NEAREST.format("")}) INTERSECT ({NEAREST.format("::halfvec(384)")})) AS both_ways)) / 40 FROM probes;
 """
 

@@ -194,7 +194,7 @@ CREATE TRIGGER passages_added AFTER INSERT ON passages
 CREATE TRIGGER passages_removed AFTER DELETE ON passages
     REFERENCING OLD TABLE AS changed EXECUTE FUNCTION note_index_changes();
 
--- Krawl adds an HNSW index for each shelf that grows large.
+-- Krawl adds an IVFFlat index for each shelf that grows large.
 CREATE TABLE vectors (
     passage_id bigint PRIMARY KEY REFERENCES passages ON DELETE CASCADE,
     item_id bigint NOT NULL,

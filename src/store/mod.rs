@@ -61,8 +61,8 @@ use crate::{
     domain::{Cause, Failure},
 };
 
-/// A wide walk through an HNSW index, which goes on when a filter has dropped what it found.
-const SESSION: &str = "SET hnsw.ef_search = 200; SET hnsw.iterative_scan = relaxed_order";
+/// A quarter of a vector index's lists are read, and more when a filter has dropped what they held.
+const SESSION: &str = "SET ivfflat.probes = 100; SET ivfflat.iterative_scan = relaxed_order";
 
 #[derive(Clone)]
 pub struct Store {

@@ -2,6 +2,9 @@
 //!
 //! A shelf is searched exactly until it is large, and then through an index of its own. So no
 //! filter is ever applied to another shelf's neighbours, and a small one loses nothing.
+//!
+//! The index is IVFFlat. On a shelf that is mostly about one subject, a walk through HNSW's graph
+//! often never reaches the others.
 
 use anyhow::Result;
 use sqlx::{AssertSqlSafe, Connection};
@@ -160,7 +163,7 @@ impl Store {
         let create = |shelf: &ShelfId| {
             format!(
                 "CREATE INDEX CONCURRENTLY IF NOT EXISTS {} ON vectors
-                 USING hnsw ((vector::halfvec({dimensions})) halfvec_ip_ops)
+                 USING ivfflat ((vector::halfvec({dimensions})) halfvec_ip_ops) WITH (lists = 400)
                  WHERE shelf_id = {shelf} AND space_id = {id}",
                 name(shelf)
             )
