@@ -53,7 +53,8 @@ class Outside(ThreadingHTTPServer):
 
     def say(self, person: int, text: str) -> tuple[float, str]:
         """The seconds until the reply, and the reply."""
-        self.replies[person] = replies = []
+        replies: list[tuple[float, str]] = []
+        self.replies[person] = replies
         began = time.perf_counter()
         self.send(person, text)
         with self.news:
