@@ -114,6 +114,8 @@ async fn a_message_that_cannot_be_stored_is_not_confirmed_and_is_answered_later(
     let telegram = FakeTelegram::start().await;
     let krawl = with_a_note().await.with_telegram(&telegram);
     let _serving = krawl.serve().await;
+    // Without the database, a process that does not poll yet cannot know that no other does.
+    eventually("the first poll", || (telegram.state().most_polls > 0).then_some(())).await;
     // Holding this keeps Krawl from starting the database again.
     let turn = fs::File::open(krawl.server_file("turn.lock")).unwrap();
     turn.lock().unwrap();
